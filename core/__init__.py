@@ -1,0 +1,5 @@
+"""What every part shares: errors, checks, seeds, provenance, progress, files and JAX set-up."""
+
+from .errors import DataError, DivergenceError, InputError, ModelError, OutputError, PsygainError
+
+__all__ = ["DataError", "DivergenceError", "InputError", "ModelError", "OutputError", "PsygainError"]

@@ -1,0 +1,67 @@
+"""JAX set-up that leaves the user's own alone: float64 in a scope, and a private cache of compiled code.
+
+JAX's own persistent cache is process-wide state, so turning it on would change the user's JAX too.
+"""
+
+import contextlib
+import hashlib
+import os
+import pickle
+import platform
+import zlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+import platformdirs
+from jax.experimental import serialize_executable
+
+from .files import write_whole
+from .provenance import versions
+
+_CPU_OPTIONS: dict[str, Any] = {}
+
+
+def cache_folder() -> Path:
+    """Return where compiled code is kept: `PSYGAIN_CACHE_DIR`, or the user's cache folder."""
+    return Path(os.environ.get("PSYGAIN_CACHE_DIR") or platformdirs.user_cache_path("psygain"))
+
+
+@contextlib.contextmanager
+def tracing() -> Iterator[None]:
+    """Trace under the settings that our equations assume, whatever the user's are."""
+    with jax.enable_x64(True), jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
+        yield
+
+
+def compile_for(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
+    """Compile `function` for arguments shaped like `examples`. The result takes and returns NumPy arrays."""
+    with tracing():
+        executable = _load_or_compile(jax.jit(function).lower(*examples))
+
+    def call(*arguments: Any) -> Any:
+        with jax.enable_x64(True):
+            return jax.tree.map(np.asarray, executable(*arguments))
+
+    return call
+
+
+def _load_or_compile(lowered: jax.stages.Lowered) -> jax.stages.Compiled:
+    device = jax.devices()[0]
+    options = _CPU_OPTIONS if device.platform == "cpu" else {}
+    # The processor is part of the key, because a cluster's different nodes may share one home folder.
+    processor = platform.machine(), device.device_kind, np.show_config(mode="dicts").get("SIMD Extensions")
+    key = repr((lowered.as_text(), options, versions()["jaxlib"], processor, os.environ.get("XLA_FLAGS")))
+    path = cache_folder() / "jax" / hashlib.sha256(key.encode()).hexdigest()
+    # An absent, damaged or foreign entry is only a miss; zlib's checksum keeps damaged code from being run.
+    with contextlib.suppress(OSError, zlib.error, pickle.UnpicklingError, jax.errors.JaxRuntimeError):
+        return serialize_executable.deserialize_and_load(
+            zlib.decompress(path.read_bytes()), lowered.in_tree, lowered.out_tree, execution_devices=[device]
+        )
+    executable = lowered.compile(options)
+    with contextlib.suppress(OSError):  # a read-only cache costs time and nothing else
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_whole(path, zlib.compress(serialize_executable.serialize(executable)[0], 1))
+    return executable

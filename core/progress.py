@@ -1,0 +1,33 @@
+"""A progress bar that appears only once work has proved to be long."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+
+_QUIET_SECONDS = 2.0
+
+
+@contextlib.contextmanager
+def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Yield a function to call with each amount of work done."""
+    started, done, bar = time.monotonic(), 0, None
+
+    def advance(amount: int) -> None:
+        nonlocal done, bar
+        done += amount
+        if bar is None and done < total and time.monotonic() - started > _QUIET_SECONDS:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            console = Console(stderr=True)
+            bar = Progress(console=console, transient=True, disable=not (console.is_terminal or console.is_jupyter))
+            bar.add_task(description, total=total)
+            bar.start()
+        if bar is not None:
+            bar.update(bar.task_ids[0], completed=done)
+
+    try:
+        yield advance
+    finally:
+        if bar is not None:
+            bar.stop()

@@ -1,0 +1,71 @@
+"""Matrix routines for the sizes that hierarchies have, where a library call can cost more than its arithmetic."""
+
+import math
+from collections.abc import Callable
+
+import jax
+import jax.numpy as jnp
+import jax.scipy.linalg
+import numpy as np
+
+_FUSED_ENTRIES = 256
+_LEAST_PIVOT = 1e-16
+_INVERTED_ROWS = 64
+_VECTOR_HALVINGS = 3  # the last squarings are cheaper as products with the one column that is wanted
+
+
+def product(left: jax.Array, right: jax.Array) -> jax.Array:
+    """Return ``left @ right``; for small matrices, in a form that XLA fuses with its neighbours."""
+    if right.size > _FUSED_ENTRIES:
+        return left @ right
+    return (left[:, :, None] * right).sum(axis=1)
+
+
+def solver(matrix: jax.Array) -> Callable[[jax.Array], jax.Array]:
+    """Return a function that solves ``matrix @ x = b``, to be called for several `b`."""
+    if len(matrix) > _INVERTED_ROWS:
+        factors = jax.scipy.linalg.lu_factor(matrix)
+        return lambda target: jax.scipy.linalg.lu_solve(factors, target)
+    inverse = jnp.linalg.inv(matrix)
+    return lambda target: (inverse * target).sum(axis=1)
+
+
+def exponential_column(matrix: jax.Array) -> jax.Array:
+    """Return the first column of ``expm(matrix) - I``, by scaling, a Taylor series and squaring.
+
+    Leaving the identity out keeps slow modes exact beside very stiff ones. `jax.scipy.linalg.expm` does not,
+    and takes twice as long.
+    """
+    square = matrix @ matrix
+    cube = square @ matrix
+    # Scale the fastest mode to a rate of at most 1, where the series is good to 3e-7; slower modes fare far better.
+    fastest = jnp.maximum(*(jnp.log2(abs(power).sum(axis=0).max()) / k for k, power in ((2, square), (3, cube))))
+    halvings = jnp.clip(jnp.ceil(fastest), 6, 300)
+    scale = jnp.exp2(-halvings)
+    powers = scale * matrix, scale**2 * square, scale**3 * cube
+
+    def terms(after: int) -> jax.Array:
+        return jnp.asarray(sum(power / math.factorial(after + k) for k, power in enumerate(powers, start=1)))
+
+    change = terms(0) + powers[2] @ (terms(3) + powers[2] @ terms(6))
+    squarings = halvings.astype(int) - _VECTOR_HALVINGS
+    change = jax.lax.fori_loop(0, squarings, lambda _, change: 2 * change + change @ change, change)
+    first = change[:, 0]
+    return jax.lax.fori_loop(
+        1, 2**_VECTOR_HALVINGS, lambda _, column: column + first + (change * column).sum(axis=1), first
+    )
+
+
+def inverse_diagonal_and_log_determinant(root: jax.Array) -> tuple[jax.Array, jax.Array]:
+    """Return the variances that the precision ``root.T @ root`` implies, and its log-determinant.
+
+    Forming that product would square its condition number, which is already 1e7 for a precise chaotic model.
+    A direction that nothing constrains gets a very large variance rather than an infinite one.
+    """
+    identity = np.eye(root.shape[1])
+    factor = jnp.linalg.qr(root, mode="raw")[0].T[: len(identity)]
+    floor = np.finfo(float).eps * abs(root).max(axis=0) + _LEAST_PIVOT
+    pivots = (factor * identity).sum(axis=0)
+    pivots = jnp.where(abs(pivots) < floor, floor, pivots)
+    inverse = jax.scipy.linalg.solve_triangular(jnp.where(identity, pivots, factor), identity)
+    return (inverse**2).sum(axis=1), 2 * jnp.log(abs(pivots)).sum()
