@@ -55,7 +55,7 @@ def real_array(name: str, value: Any, *, allow_nan: bool = False) -> Floats:
     except (TypeError, ValueError):
         raise InputError(f"{name} must be a real number or a rectangular array of them; got {value!r:.80}.") from None
     bad = np.isinf(array) if allow_nan else ~np.isfinite(array)
-    if bad.any():
+    if np.count_nonzero(bad):
         place = f" at index {np.argwhere(bad)[0].tolist()}" if array.ndim else ""
         found = "NaN" if np.isnan(array[bad][0]) else array[bad][0]
         raise InputError(f"{name} must be finite; got {found}{place}.")
@@ -111,13 +111,13 @@ def per_channel(name: str, value: Any, channels: int) -> Floats:
     array = vector(name, value)
     if array.size not in (1, channels):
         raise InputError(f"{name} must be one number, or one for each of {channels} channels; got {array.size}.")
-    return np.broadcast_to(array, channels)
+    return array.repeat(channels) if array.size == 1 else array
 
 
 def log_precisions(name: str, value: Any) -> Floats:
     """Return a flat array of log-precisions, refusing what is most likely a plain precision."""
     array = vector(name, value)
-    if (abs(array) > MAX_LOG_PRECISION).any():
+    if np.count_nonzero(abs(array) > MAX_LOG_PRECISION):
         raise InputError(
             f"{name} is a natural logarithm and must lie between {-MAX_LOG_PRECISION:g} and {MAX_LOG_PRECISION:g}; "
             f"got {array[abs(array).argmax()]:g}."

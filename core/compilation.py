@@ -21,7 +21,12 @@ from jax.experimental import serialize_executable
 from .files import write_whole
 from .provenance import versions
 
-_CPU_OPTIONS: dict[str, Any] = {}
+# XLA's threads and its library for large arrays cost small programs more than they save.
+_SMALL_CPU_OPTIONS = {
+    "xla_cpu_multi_thread_eigen": False,
+    "xla_cpu_experimental_ynn_fusion_type": "",
+    "xla_cpu_prefer_vector_width": 512,
+}
 
 
 def cache_folder() -> Path:
@@ -36,10 +41,13 @@ def tracing() -> Iterator[None]:
         yield
 
 
-def compile_for(function: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
-    """Compile `function` for arguments shaped like `examples`. The result takes and returns NumPy arrays."""
+def compile_for(function: Callable[..., Any], *examples: Any, small: bool = False) -> Callable[..., Any]:
+    """Compile `function` for arguments shaped like `examples`. The result takes and returns NumPy arrays.
+
+    `small` tunes it for matrices of a few dozen rows.
+    """
     with tracing():
-        executable = _load_or_compile(jax.jit(function).lower(*examples))
+        executable = _load_or_compile(jax.jit(function).lower(*examples), small)
 
     def call(*arguments: Any) -> Any:
         with jax.enable_x64(True):
@@ -48,9 +56,9 @@ def compile_for(function: Callable[..., Any], *examples: Any) -> Callable[..., A
     return call
 
 
-def _load_or_compile(lowered: jax.stages.Lowered) -> jax.stages.Compiled:
+def _load_or_compile(lowered: jax.stages.Lowered, small: bool) -> jax.stages.Compiled:
     device = jax.devices()[0]
-    options = _CPU_OPTIONS if device.platform == "cpu" else {}
+    options: dict[str, Any] = _SMALL_CPU_OPTIONS if small and device.platform == "cpu" else {}
     # The processor is part of the key, because a cluster's different nodes may share one home folder.
     processor = platform.machine(), device.device_kind, np.show_config(mode="dicts").get("SIMD Extensions")
     key = repr((lowered.as_text(), options, versions()["jaxlib"], processor, os.environ.get("XLA_FLAGS")))
@@ -60,7 +68,10 @@ def _load_or_compile(lowered: jax.stages.Lowered) -> jax.stages.Compiled:
         return serialize_executable.deserialize_and_load(
             zlib.decompress(path.read_bytes()), lowered.in_tree, lowered.out_tree, execution_devices=[device]
         )
-    executable = lowered.compile(options)
+    try:
+        executable = lowered.compile(options)
+    except jax.errors.JaxRuntimeError:  # XLA retires options from time to time
+        executable = lowered.compile()
     with contextlib.suppress(OSError):  # a read-only cache costs time and nothing else
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_whole(path, zlib.compress(serialize_executable.serialize(executable)[0], 1))

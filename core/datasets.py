@@ -8,26 +8,26 @@ import numpy as np
 import xarray as xr
 
 Variables = dict[str, tuple[tuple[str, ...], Any]]  # name: (dimensions, values)
-Labels = Mapping[str, Sequence[Hashable]]
 
 
-def dataset(variables: Variables, coordinates: Labels, attributes: dict[str, Any]) -> xr.Dataset:
-    """Return the same as `xarray.Dataset`, whose constructor can take as long as a whole trial.
+def dataset(
+    variables: Variables, coordinates: Mapping[str, Sequence[Hashable]], attributes: dict[str, Any]
+) -> xr.Dataset:
+    """Return what `xarray.Dataset` would, in a twentieth of its time, which is half that of a whole trial.
 
-    Each coordinate is a tuple or a range, and those that no variable uses are left out.
+    Shapes are not checked. Each coordinate is a tuple or a range, and those that no variable uses are left out.
     """
-    layout = tuple((name, dimensions) for name, (dimensions, _) in variables.items())
-    data = {name: np.asarray(values) for name, (_, values) in variables.items()}
-    result = _template(layout, tuple(coordinates.items())).copy(deep=False, data=data)
-    result.attrs = attributes
-    return result
+    used = {dimension for dimensions, _ in variables.values() for dimension in dimensions}
+    axes = _axes(tuple((name, labels) for name, labels in coordinates.items() if name in used))
+    contents: dict[Hashable, xr.Variable] = {
+        name: xr.Variable(dimensions, np.asarray(values), fastpath=True)
+        for name, (dimensions, values) in variables.items()
+    }
+    contents |= {name: axis.copy(deep=False) for name, axis in axes.variables.items()}
+    # xarray has no public way past its checks; a test holds this result equal to the constructor's.
+    return axes._replace(contents, attrs=attributes)
 
 
 @functools.lru_cache(maxsize=32)
-def _template(
-    layout: tuple[tuple[str, tuple[str, ...]], ...], coordinates: tuple[tuple[str, Sequence[Hashable]], ...]
-) -> xr.Dataset:
-    used = {dimension for _, dimensions in layout for dimension in dimensions}
-    axes = {name: np.array(values) for name, values in coordinates if name in used}
-    blank = {name: (dims, np.broadcast_to(0.0, [len(axes[dim]) for dim in dims])) for name, dims in layout}
-    return xr.Dataset(blank, axes)
+def _axes(coordinates: tuple[tuple[str, Sequence[Hashable]], ...]) -> xr.Dataset:
+    return xr.Dataset(coords={name: np.array(labels, dtype=None if labels else str) for name, labels in coordinates})

@@ -14,7 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from .coordinates import mix_orders, resize, shift
-from .linear_algebra import inverse_diagonal_and_log_determinant, product
+from .linear_algebra import last_variances_and_log_determinant, product
 from .structure import Structure
 from .tracing import unpack
 
@@ -117,7 +117,8 @@ class Belief:
     def report(self) -> dict[str, jax.Array]:
         """Return the value of everything that a result shows for this moment."""
         structure, settings = self.structure, self.settings
-        variances, log_determinant = inverse_diagonal_and_log_determinant(self._curvature_root())
+        variances, log_determinant = last_variances_and_log_determinant(
+ self._curvature_root(), structure.n_states + structure.n_causes)
         channels = self.counted[: structure.n_channels].sum()
         free_energy = (
             -(self.errors * self._weigh(self.errors)).sum()
@@ -126,12 +127,12 @@ class Belief:
             - structure.orders * channels * np.log(2 * np.pi)
         ) / 2
         states, causes = unpack(self.expectations, structure.expectation_shapes)
-        state_sd, cause_sd = unpack(jnp.sqrt(variances), structure.expectation_shapes)
+        state_sd, cause_sd = jnp.split(jnp.sqrt(variances), [structure.n_states])
         return {
             "posterior_states": states[0],
             "posterior_causes": causes[0],
-            "posterior_state_sd": state_sd[0],
-            "posterior_cause_sd": cause_sd[0],
+            "posterior_state_sd": state_sd,
+            "posterior_cause_sd": cause_sd,
             "predicted_sensations": self.prediction[: structure.n_channels],
             "error": self.errors[0],
             "log_precision": self.log_precision,
@@ -139,13 +140,18 @@ class Belief:
         }
 
     def _curvature_root(self) -> jax.Array:
-        """Return a square root of the posterior precision, which is the Gauss-Newton curvature of the energy."""
-        settings = self.settings
+        """Return a square root of the posterior precision, which is the Gauss-Newton curvature of the energy.
+
+        Its columns are the derivatives and then the values, whose variances are the ones wanted.
+        """
+        settings, size = self.settings, self.structure.n_expectations
+        states, causes = unpack(np.arange(size), self.structure.expectation_shapes)
+        columns = np.concatenate([states[1:], causes[1:], states[0], causes[0]], axis=None)
         whiten = jnp.linalg.cholesky(settings.order_precision).T
-        roots = [jnp.sqrt(self.precision)[:, None] * mix_orders(whiten, self.error_jacobian)]
+        roots = [jnp.sqrt(self.precision)[:, None] * mix_orders(whiten, self.error_jacobian[..., columns])]
         if self.structure.has_expectation_prior:
-            roots.append(jnp.sqrt(settings.expectation_precision) * mix_orders(whiten, self._matrix(self._by_order)))
-        return jnp.concatenate(roots, axis=1).reshape(-1, self.structure.n_expectations)
+            roots.append(jnp.sqrt(settings.expectation_precision) * mix_orders(whiten, self._matrix(self._by_order)[..., columns]))
+        return jnp.concatenate(roots, axis=1).reshape(-1, size)
 
     def _matrix(self, linear: Callable[[jax.Array], jax.Array]) -> jax.Array:
         return jax.vmap(linear, out_axes=-1)(jnp.eye(self.structure.n_expectations))

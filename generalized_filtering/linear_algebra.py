@@ -56,16 +56,17 @@ def exponential_column(matrix: jax.Array) -> jax.Array:
     )
 
 
-def inverse_diagonal_and_log_determinant(root: jax.Array) -> tuple[jax.Array, jax.Array]:
-    """Return the variances that the precision ``root.T @ root`` implies, and its log-determinant.
+def last_variances_and_log_determinant(root: jax.Array, count: int) -> tuple[jax.Array, jax.Array]:
+    """Return the last `count` variances that the precision ``root.T @ root`` implies, and its log-determinant.
 
-    Forming that product would square its condition number, which is already 1e7 for a precise chaotic model.
+    Forming that product would square the condition number, which a precise chaotic model cannot afford.
     A direction that nothing constrains gets a very large variance rather than an infinite one.
     """
-    identity = np.eye(root.shape[1])
-    factor = jnp.linalg.qr(root, mode="raw")[0].T[: len(identity)]
+    factor = jnp.linalg.qr(root, mode="raw")[0].T[: root.shape[1]]
     floor = np.finfo(float).eps * abs(root).max(axis=0) + _LEAST_PIVOT
-    pivots = (factor * identity).sum(axis=0)
+    pivots = (factor * np.eye(len(factor))).sum(axis=0)
     pivots = jnp.where(abs(pivots) < floor, floor, pivots)
-    inverse = jax.scipy.linalg.solve_triangular(jnp.where(identity, pivots, factor), identity)
+    # The corner of the factor is the root of those variables' marginal precision.
+    corner = jnp.where(np.eye(count), pivots[-count:], factor[-count:, -count:])
+    inverse = jax.scipy.linalg.solve_triangular(corner, np.eye(count))
     return (inverse**2).sum(axis=1), 2 * jnp.log(abs(pivots)).sum()

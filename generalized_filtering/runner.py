@@ -23,6 +23,7 @@ from .tracing import Shape, unpack
 
 OK = "ok"
 _BLOCK_BINS = 32
+_SMALL = 20  # expectations
 _BLOCK_MATRIX_ENTRIES = 2**22  # bounds the memory that a large hierarchy's posterior precisions take
 
 
@@ -49,7 +50,8 @@ class _Program(NamedTuple):
 def run(process: type[Process], job: Callable[[int], Job], n_trials: int, tolerance: float) -> Outcome:
     """Run trials of one structure and length. Each is built when its turn comes."""
     current = job(0)
-    program = _program(process, current.model.structure, current.inputs.shape[1:], len(process.start(current.model)))
+    first = process.start(current.model)
+    program = _program(process, current.model.structure, current.inputs.shape[1:], len(first))
     n_bins = len(current.inputs)
     table = np.full((n_trials, n_bins, sum(map(math.prod, program.shapes.values()))), np.nan)
     records = dict(zip(program.shapes, unpack(table, program.shapes.values()), strict=True))
@@ -57,7 +59,7 @@ def run(process: type[Process], job: Callable[[int], Job], n_trials: int, tolera
     with progress("Filtering", n_trials * n_bins) as advance:
         for trial in range(n_trials):
             model, inputs = current if trial == 0 else job(trial)
-            carry = process.start(model)
+            carry = first if trial == 0 else process.start(model)
             for start in range(0, n_bins, program.bins):
                 given = inputs[start : start + program.bins]
                 block = np.zeros((program.bins, *inputs.shape[1:]))
@@ -76,16 +78,16 @@ def run(process: type[Process], job: Callable[[int], Job], n_trials: int, tolera
 
 def _status(process: type[Process], table: Floats, log_precision: Floats | None) -> str:
     """Return what first went wrong in a trial, or `OK`."""
-    finite = np.isfinite(table).all(axis=1)
-    n_finite = len(finite) if finite.all() else int(finite.argmin())
-    if log_precision is not None and np.isfinite(process.max_log_precision_jump):
-        jumps = abs(np.diff(log_precision[:n_finite], axis=0)).max(axis=1)
+    finite = np.isfinite(table)
+    n_finite = len(table) if finite.all() else int(finite.all(axis=1).argmin())
+    if log_precision is not None and process.max_log_precision_jump < math.inf:
+        jumps = abs(log_precision[1:n_finite] - log_precision[:n_finite][:-1]).max(axis=1)
         for bin_ in np.flatnonzero(jumps > process.max_log_precision_jump)[:1]:
             return (
                 f"The step from bin {bin_} moved a state-dependent log-precision by {jumps[bin_]:.3g}, more than the "
                 f"{process.max_log_precision_jump:g} that one step a bin can follow. Use scheme='adaptive'."
             )
-    if n_finite < len(finite):
+    if n_finite < len(table):
         return f"The run diverged: values are not finite at bin {n_finite}. {process.divergence_advice}"
     return OK
 
@@ -111,4 +113,4 @@ def _program(process_type: type[Process], structure: Structure, input_shape: Sha
         return carries[-1], jax.vmap(row)(carries[:-1], inputs)
 
     examples = np.zeros(structure.n_values + 2), np.zeros(n_carried), np.zeros((bins, *input_shape))
-    return _Program(compile_for(block, *examples), bins, shapes)
+    return _Program(compile_for(block, *examples, small=structure.n_expectations <= _SMALL), bins, shapes)

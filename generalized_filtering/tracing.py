@@ -24,7 +24,7 @@ Shape = tuple[int, ...]
 
 def pack(arrays: Iterable[Any]) -> Floats:
     """Join arrays into one vector: each argument of a compiled function adds to the cost of a call."""
-    return np.concatenate([np.ravel(array) for array in (*arrays, ())], dtype=np.float64)
+    return np.concatenate((*arrays, ()), axis=None, dtype=np.float64)
 
 
 def unpack(packed: Any, shapes: Iterable[Shape]) -> list[Any]:
