@@ -97,10 +97,10 @@ def solve_bin(rate: Rate, state: jax.Array, step_size: jax.Array, tolerance: jax
         proposal, error = step(rate, now.time, now.state, size)
         magnitude = jnp.maximum(abs(now.state), abs(proposal))
         # The absolute tolerance shrinks with the whole state, so that data in small units is solved as well.
-        allowed = tolerance * (magnitude + jnp.clip(magnitude.max(), 1e-100, 1))
+        allowed = tolerance * (magnitude + jnp.clip(10 * magnitude.max(), 1e-100, 1))
         ratio = jnp.sqrt(jnp.mean((error / allowed) ** 2))
         accepted = ratio <= 1
-        growth = jnp.where(jnp.isfinite(ratio), jnp.clip(0.9 * ratio**-0.2, 0.2, 8), 0.1)
+        growth = jnp.where(jnp.isfinite(ratio), jnp.clip(0.8 * ratio**-0.2, 0.2, 3), 0.1)
         return _Progress(
             jnp.where(accepted, jnp.where(pieces == 1, 1, now.time + size), now.time),
             jnp.where(accepted, proposal, now.state),

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from .force_matching import ForceMatching
 
 # Looser than the engine's default, because this model's global error is known: see docs/validation.md.
-DEFAULT_TOLERANCE = 3e-4
+DEFAULT_TOLERANCE = 1e-4
 MEASURES = ("peak_force", "matched_force", "illusion", "false_cause_z")
 
 
