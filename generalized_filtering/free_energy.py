@@ -118,7 +118,8 @@ class Belief:
         """Return the value of everything that a result shows for this moment."""
         structure, settings = self.structure, self.settings
         variances, log_determinant = last_variances_and_log_determinant(
- self._curvature_root(), structure.n_states + structure.n_causes)
+            self._curvature_root(), structure.n_states + structure.n_causes
+        )
         channels = self.counted[: structure.n_channels].sum()
         free_energy = (
             -(self.errors * self._weigh(self.errors)).sum()
@@ -150,7 +151,10 @@ class Belief:
         whiten = jnp.linalg.cholesky(settings.order_precision).T
         roots = [jnp.sqrt(self.precision)[:, None] * mix_orders(whiten, self.error_jacobian[..., columns])]
         if self.structure.has_expectation_prior:
-            roots.append(jnp.sqrt(settings.expectation_precision) * mix_orders(whiten, self._matrix(self._by_order)[..., columns]))
+            roots.append(
+                jnp.sqrt(settings.expectation_precision)
+                * mix_orders(whiten, self._matrix(self._by_order)[..., columns])
+            )
         return jnp.concatenate(roots, axis=1).reshape(-1, size)
 
     def _matrix(self, linear: Callable[[jax.Array], jax.Array]) -> jax.Array:

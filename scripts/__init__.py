@@ -1,0 +1,1 @@
+"""The `psygain` command and the reproductions of papers."""

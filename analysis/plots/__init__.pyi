@@ -1,0 +1,10 @@
+from .beliefs import plot_action as plot_action
+from .beliefs import plot_causes as plot_causes
+from .beliefs import plot_errors as plot_errors
+from .beliefs import plot_free_energy as plot_free_energy
+from .beliefs import plot_sensations as plot_sensations
+from .beliefs import plot_states as plot_states
+from .beliefs import plot_trial as plot_trial
+from .force_matching import plot_matching_curve as plot_matching_curve
+from .force_matching import plot_prediction as plot_prediction
+from .force_matching import plot_regime as plot_regime

@@ -1,0 +1,121 @@
+"""Collecting what a command has to show, then printing it and writing it in one go."""
+
+import io
+import json
+import math
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from ..core.checks import one_of
+from ..core.files import save_files
+from ..core.provenance import FORMAT_VERSION, versions
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_ROWS_PRINTED = 24
+
+
+class Output:
+    """A command's figures, tables, datasets, summary and printed lines."""
+
+    def __init__(self, figure_format: str) -> None:
+        self.figure_format = one_of("figure format", figure_format, ["png", "pdf", "svg"])
+        self.summary: dict[str, Any] = {}
+        self.tables: dict[str, pd.DataFrame] = {}
+        self.datasets: dict[str, xr.Dataset] = {}
+        self._figures: dict[str, tuple[tuple[float, float], Callable[[Figure], object]]] = {}
+        self._printed: list[Table | Text] = []
+
+    def figure(
+        self, name: str, numbers: pd.DataFrame, size: tuple[float, float], draw: Callable[["Figure"], object]
+    ) -> None:
+        """Add a figure and its numbers. It is drawn only if it is saved."""
+        self._figures[name], self.tables[name] = (size, draw), numbers
+
+    def say(self, line: str) -> None:
+        self._printed.append(Text(line))
+
+    def show(self, title: str, rows: pd.DataFrame) -> None:
+        """Add a table to what is printed."""
+        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for name, column in rows.items():
+            table.add_column(
+                str(name).replace("_", " "), justify="right" if column.dtype.kind in "fi" else "left", overflow="fold"
+            )
+        for row in rows.head(_MOST_ROWS_PRINTED).itertuples(index=False):
+            table.add_row(*(Text(_cell(cell)) for cell in row))
+        self._printed += [Text(f"\n{title}", style="bold"), table]
+        if len(rows) > _MOST_ROWS_PRINTED:
+            self.say(f"... and {len(rows) - _MOST_ROWS_PRINTED} more rows.")
+
+    def finish(self, folder: Path | None, *, as_json: bool = False) -> None:
+        """Write everything into `folder`, if there is one, and print."""
+        everything = {**self.summary, "versions": versions(), "format_version": FORMAT_VERSION}
+        summary = json.dumps(_plain(everything), indent=2, allow_nan=False)
+        if folder is not None:
+            files = {f"{name}.{self.figure_format}": self._drawn(*figure) for name, figure in self._figures.items()}
+            files |= {f"{name}.csv": _csv(table) for name, table in self.tables.items()}
+            files |= {f"{name}.nc": bytes(data.to_netcdf(engine="h5netcdf")) for name, data in self.datasets.items()}
+            save_files(folder, {**files, "summary.json": f"{summary}\n".encode()})
+        if as_json:
+            print(summary)
+            return
+        self.say(
+            f"\nWrote the figures and their numbers to {folder}" if folder else "\nAdd --out DIR for figures and files."
+        )
+        console = Console()
+        for item in self._printed:
+            console.print(item, soft_wrap=isinstance(item, Text))
+
+    def _drawn(self, size: tuple[float, float], draw: Callable[["Figure"], object]) -> bytes:
+        from matplotlib.figure import Figure
+
+        figure, file = Figure(figsize=size, layout="constrained"), io.BytesIO()
+        draw(figure)
+        figure.savefig(file, format=self.figure_format, dpi=150)
+        return file.getvalue()
+
+
+def time_courses(trial: xr.Dataset) -> pd.DataFrame:
+    """Return a trial's series with one row a bin, in columns such as `posterior_states_internal`."""
+    columns = {"time": trial.time.to_numpy()}
+    for name, series in trial.data_vars.items():
+        if series.dims == ("time",):
+            columns[str(name)] = series.to_numpy()
+        elif series.ndim == 2:
+            labels = series[series.dims[1]].to_numpy()
+            columns |= {f"{name}_{label}": values for label, values in zip(labels, series.to_numpy().T, strict=True)}
+    return pd.DataFrame(columns)
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, float):
+        return "-" if math.isnan(value) else f"{value:.3f}"
+    return str(value)
+
+
+def _csv(table: pd.DataFrame) -> bytes:
+    # A spreadsheet would run a user's label that starts with one of these as a formula.
+    inert = table.replace(r"^([=+\-@\t\r])", r"'\1", regex=True)
+    return inert.to_csv(index=False, lineterminator="\n").encode()
+
+
+def _plain(value: Any) -> Any:
+    """Return what JSON can hold, which has no NaN."""
+    if isinstance(value, xr.DataArray | np.ndarray | np.generic):
+        value = np.asarray(value).tolist()
+    if isinstance(value, Mapping):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,49 @@
+"""Running reproductions, and reporting their claims."""
+
+import importlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from ...core.checks import one_of
+from ...core.seeds import resolve_seed
+from ..output import Output
+from . import REPRODUCTIONS
+
+
+class Claim(NamedTuple):
+    """Something that a source says, and whether this run bears it out."""
+
+    claim: str
+    source: str
+    measured: float
+    expected: str
+    holds: bool
+
+    @classmethod
+    def above(cls, claim: str, source: str, measure: str, value: float, limit: float) -> "Claim":
+        return cls(claim, source, float(value), f"{measure} > {limit:.3g}", bool(value > limit))
+
+    @classmethod
+    def below(cls, claim: str, source: str, measure: str, value: float, limit: float) -> "Claim":
+        return cls(claim, source, float(value), f"{measure} < {limit:.3g}", bool(value < limit))
+
+
+def run_reproductions(names: Sequence[str], folder: Path, *, scheme: str, seed: int, figure_format: str) -> None:
+    """Compute each reproduction, write it into a folder of its name, and print its tables."""
+    seed = resolve_seed(seed)
+    for name in [one_of("reproduction", name, REPRODUCTIONS) for name in dict.fromkeys(names)]:
+        output = Output(figure_format)
+        output.summary |= {"name": name, "scheme": scheme, "seed": seed}
+        output.say(REPRODUCTIONS[name])
+        module = importlib.import_module(f".{name.replace('-', '_')}", __package__)
+        claims: list[Claim] = module.reproduce(output, scheme, seed)
+        output.summary["claims"] = [claim._asdict() for claim in claims]
+        rows = [(claim.claim, "holds" if claim.holds else "FAILS") for claim in claims]
+        title = (
+            f"{sum(claim.holds for claim in claims)} of {len(claims)} claims hold (their numbers are in summary.json)"
+        )
+        output.show(title, pd.DataFrame(rows, columns=["claim", "result"]))
+        output.finish(folder / name)
