@@ -1,5 +1,6 @@
 """The `psygain` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -125,8 +126,12 @@ def _numbers(option: str, given: list[str] | None) -> dict[str, float]:
 
 def main() -> None:
     """Run the command. Bad input exits with status 2, and a run that diverged with 1."""
+    # Importing and tracing make a million long-lived objects, and looking for garbage among them costs a second.
+    gc.set_threshold(1_000_000)
     try:
         app(prog_name="psygain")
     except PsygainError as error:
         typer.echo(f"Error: {error}", err=True)
         sys.exit(1 if isinstance(error, DivergenceError) else 2)
+    finally:
+        gc.freeze()

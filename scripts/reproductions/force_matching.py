@@ -230,14 +230,13 @@ def _attenuation(output: Output, scheme: str) -> list[Claim]:
 
 def _add_trials(output: Output, name: str, runs: Mapping[str, xr.Dataset]) -> None:
     def draw(figure: Figure) -> None:
-        for half, (title, run) in zip(figure.subfigures(len(runs), 1), runs.items(), strict=True):
-            half.suptitle(title, fontweight="bold")
-            plots.plot_trial(run, half.subplots(1, 4))
+        figure.set_layout_engine(None)  # fitting eight axes automatically would take as long as drawing them
+        margins = {"left": 0.05, "right": 0.98, "bottom": 0.08, "top": 0.89, "wspace": 0.27, "hspace": 0.6}
         # On scales of their own, a weak press would look like a strong one.
-        for upper, lower in zip(figure.axes[:4], figure.axes[4:], strict=True):
-            limits = [*upper.get_ylim(), *lower.get_ylim()]
-            for ax in (upper, lower):
-                ax.set_ylim(min(limits), max(limits))
+        rows = figure.subplots(len(runs), 4, sharey="col", gridspec_kw=margins)
+        for row, (title, run) in zip(rows, runs.items(), strict=True):
+            figure.text(0.5, row[0].get_position().y1 + 0.06, title, ha="center", fontsize=12, fontweight="bold")
+            plots.plot_trial(run, row)
 
     output.figure(name, _stacked("run", {title: time_courses(run) for title, run in runs.items()}), (14, 6.2), draw)
 
