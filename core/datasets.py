@@ -25,7 +25,7 @@ def dataset(
     }
     contents |= {name: axis.copy(deep=False) for name, axis in axes.variables.items()}
     # xarray has no public way past its checks; a test holds this result equal to the constructor's.
-    return axes._replace(contents, attrs=attributes)
+    return axes._replace(contents, attrs=dict(attributes.items()))
 
 
 @functools.lru_cache(maxsize=32)

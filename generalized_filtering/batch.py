@@ -19,7 +19,7 @@ class Given(NamedTuple):
 
     values: ArrayLike | None
     axis: str
-    may_be_missing: bool = False
+    measured: bool = False  # then it must be given, and NaN marks a missing sample
 
 
 class Batch:
@@ -42,7 +42,7 @@ class Batch:
         arrays = {
             name: _checked_series(name, given, len(self.labels[given.axis]), many)
             for name, given in series.items()
-            if given.values is not None
+            if given.values is not None or given.measured
         }
         lengths = {name: array.shape[1] for name, array in arrays.items()}
         if n_bins is not None:
@@ -96,7 +96,7 @@ def _checked_models(models: Hierarchy | Sequence[Hierarchy], many: bool) -> Sequ
 
 
 def _checked_series(name: str, given: Given, channels: int, many: bool) -> Floats:
-    array = real_array(name, given.values, allow_nan=given.may_be_missing)
+    array = real_array(name, given.values, allow_nan=given.measured)
     shape = array.shape
     if array.ndim == 1 and channels == 1:
         array = array[:, None]
@@ -105,7 +105,7 @@ def _checked_series(name: str, given: Given, channels: int, many: bool) -> Float
     if array.ndim != 3 or len(shape) > 2 + many or array.shape[2] != channels or 0 in array.shape[:2]:
         wanted = f"[time, {channels}]" + f" or [trial, time, {channels}]" * many
         raise InputError(f"{name} must have shape {wanted}, with at least one bin; got shape {shape}.")
-    if given.may_be_missing and np.isnan(array).all():
+    if given.measured and np.isnan(array).all():
         raise InputError(f"Every sample of {name} is NaN. NaN marks a missing sample, and some must be present.")
     return array
 

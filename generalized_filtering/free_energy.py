@@ -67,9 +67,9 @@ class Belief:
             [self.prediction[None], product(self._by_order(expectations)[1:], self.jacobian.T)]
         )
         # The highest order of motion has nothing to be compared with.
-        compared = np.ones(predictions.shape)
-        compared[-1, structure.n_channels + structure.n_causes :] = 0
-        self.errors = compared * (self._targets(expectations, evidence.sensations, evidence.prior) - predictions)
+        self.compared = np.ones(predictions.shape)
+        self.compared[-1, structure.n_channels + structure.n_causes :] = 0
+        self.errors = (self._targets(expectations, evidence.sensations, evidence.prior) - predictions) * self.compared
 
     def flow(self) -> jax.Array:
         """Return the motion of the expectations: their own motion, less the gradient of their energy."""

@@ -72,8 +72,8 @@ class Hierarchy:
     descent_rate: float = 1.0
     expectation_log_precision: float | None = None
     world: World | None = None
-    action_precision: ArrayLike = math.exp(2)
-    action_decay: float = math.exp(-2)
+    action_precision: ArrayLike = math.e**2
+    action_decay: float = math.e**-2
     structure: Structure = dataclasses.field(init=False, repr=False)
     values: Floats = dataclasses.field(init=False, repr=False)
 
@@ -86,7 +86,11 @@ class Hierarchy:
         if weak is not None:
             weak = number("expectation_log_precision", weak, low=-MAX_LOG_PRECISION, high=MAX_LOG_PRECISION)
         structure = Structure(
-            tuple(level.traced for level in levels), world and world.traced, orders, cause_orders, weak is not None
+            tuple(level.traced for level in levels),
+            world.traced if world else None,
+            orders,
+            cause_orders,
+            weak is not None,
         )
         if not 0 < structure.n_expectations <= MAX_EXPECTATIONS:
             raise ModelError(

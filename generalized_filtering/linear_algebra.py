@@ -9,7 +9,6 @@ import jax.scipy.linalg
 import numpy as np
 
 _FUSED_ENTRIES = 256
-_LEAST_PIVOT = 1e-16
 _INVERTED_ROWS = 64
 _VECTOR_HALVINGS = 3  # the last squarings are cheaper as products with the one column that is wanted
 
@@ -60,13 +59,11 @@ def last_variances_and_log_determinant(root: jax.Array, count: int) -> tuple[jax
     """Return the last `count` variances that the precision ``root.T @ root`` implies, and its log-determinant.
 
     Forming that product would square the condition number, which a precise chaotic model cannot afford.
-    A direction that nothing constrains gets a very large variance rather than an infinite one.
+    Any of those variables that nothing constrains gets a very large variance rather than an infinite one.
     """
-    factor = jnp.linalg.qr(root, mode="raw")[0].T[: root.shape[1]]
-    floor = np.finfo(float).eps * abs(root).max(axis=0) + _LEAST_PIVOT
-    pivots = (factor * np.eye(len(factor))).sum(axis=0)
-    pivots = jnp.where(abs(pivots) < floor, floor, pivots)
+    size = root.shape[1]
+    faint_prior = np.eye(count, size, k=size - count) * (1e-13 * abs(root).max(axis=0) + 1e-16)
+    factor = jnp.linalg.qr(jnp.concatenate([root, faint_prior]), mode="raw")[0].T[:size]
     # The corner of the factor is the root of those variables' marginal precision.
-    corner = jnp.where(np.eye(count), pivots[-count:], factor[-count:, -count:])
-    inverse = jax.scipy.linalg.solve_triangular(corner, np.eye(count))
-    return (inverse**2).sum(axis=1), 2 * jnp.log(abs(pivots)).sum()
+    inverse = jax.scipy.linalg.solve_triangular(factor[-count:, -count:], np.eye(count))
+    return (inverse**2).sum(axis=1), 2 * jnp.log(abs((factor * np.eye(size)).sum(axis=0))).sum()

@@ -25,6 +25,8 @@ class _Linearised(Process):
     # Every published simulation stays below this, and the runs known to give impossible forces exceed 6.
     max_log_precision_jump = 2.0
     divergence_advice = "One step a bin has no error control. Use scheme='adaptive'."
+    # The flow holds that error at zero, yet the published step lets it change within a bin.
+    moves_last_motion_error = True
 
     @staticmethod
     def _follow(rows: jax.Array) -> jax.Array:
@@ -37,6 +39,8 @@ class _Linearised(Process):
         width = sensations.shape[-1]
         prior_slopes = _change(prior, width)[: self.structure.cause_orders]
         errors = jnp.concatenate([belief.evidence_effect(sensations, prior_slopes), belief.error_jacobian], axis=-1)
+        if not self.moves_last_motion_error:
+            errors *= belief.compared[:, :, None]
         return belief.flow_effect(errors) + jnp.hstack(
             [_on(0, belief.flow(), width), belief.free_flow_jacobian()]
         ), errors
@@ -74,6 +78,7 @@ class LinearPerception(LinearisedPerception):
     """`Perception` for a linear model with constant precisions, where that one step is exact."""
 
     divergence_advice = "The model is unstable. Check the flow and the descent rate."
+    moves_last_motion_error = False
 
 
 class _Carry(NamedTuple):

@@ -37,6 +37,6 @@ def _degree(equation: Any, operands: list[int]) -> int:
         return sum(operands)
     if name in _SUMS_AND_REARRANGEMENTS or (name in ("div", "dynamic_slice", "gather") and not any(operands[1:])):
         return max(operands)
-    if name == "convert_element_type" and equation.params["new_dtype"] == float:
+    if name == "convert_element_type" and equation.params["new_dtype"].name == "float64":
         return operands[0]
     return _OTHER

@@ -6,7 +6,7 @@ linearly. Between blocks Python shows progress, notices Ctrl-C and stops a run t
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import hashlib
 import math
 import traceback
@@ -89,7 +90,9 @@ def capture(
     values = [*closed.consts, *fixed.values(), *parameters.values()]
     fingerprint = hashlib.sha256(b"".join([str(closed.jaxpr).encode(), *_literals(closed.jaxpr)])).hexdigest()
     sizes = tuple(result.shape[0] for result in closed.out_avals)
-    return Traced(fingerprint, (*variables.values(),), sizes, tuple(map(np.shape, values)), closed.jaxpr), pack(values)
+    traced = Traced(fingerprint, (*variables.values(),), sizes, tuple(map(np.shape, values)), closed.jaxpr)
+    _require_derivatives(traced)
+    return traced, pack(values)
 
 
 def replace_parameters(
@@ -136,6 +139,16 @@ def _call(signature: str, function: ModelFunction, *arguments: Any) -> jax.Array
     if result.ndim > 1 or jnp.iscomplexobj(result):
         raise ModelError(f"{signature} must return a real vector; got {result.dtype} of shape {result.shape}.")
     return result.astype(jnp.float64).reshape(-1)
+
+
+@functools.lru_cache(maxsize=256)
+def _require_derivatives(traced: Traced) -> None:
+    arguments = tuple(map(np.zeros, (traced.n_values, *traced.variable_sizes)))
+    try:
+        with tracing():
+            jax.eval_shape(lambda *point: jax.jvp(traced, point, point), *arguments)
+    except (NotImplementedError, TypeError, ValueError) as error:
+        raise ModelError(f"JAX cannot differentiate one of these functions: {error}") from None
 
 
 def _place(error: Exception, function: ModelFunction) -> str:

@@ -8,7 +8,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from ..core.checks import Floats, positive, vector, whole_number
-from ..core.errors import InputError
+from ..core.errors import DivergenceError, InputError
 from ..core.provenance import provenance
 from ..generalized_filtering.batch import check_size
 from .attenuation import TRIAL_BINS, intention
@@ -18,13 +18,15 @@ if TYPE_CHECKING:
     from .force_matching import ForceMatching
 
 MAX_AMPLITUDE = 8
-_AMPLITUDE_STEP, _FINEST_STEP = 1 / 16, 1 / 4096
-_LARGEST_GAP = 0.15  # in force, between neighbouring points of the curve
+_AMPLITUDE_STEP, _FINEST_STEP = 1 / 8, 1 / 1024
+_STRAIGHT = 2e-3
+# The curve steps when the peak moves to another bin. Steps up to this size are bridged; a larger one is a real jump.
+_LARGEST_GAP = 0.15
 
 
 def with_intervals(trials: xr.Dataset) -> xr.Dataset:
     """Add each measure's mean over the trials that did not fail, and the range of their central 90%."""
-    summaries = {}
+    summaries: dict[str, xr.DataArray] = {}
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a measure may be NaN in every trial
         for name in MEASURES:
             low, high = trials[name].quantile([0.05, 0.95], "trial").drop_vars("quantile")
@@ -74,22 +76,26 @@ def predict(model: "ForceMatching", target_forces: ArrayLike, newtons_per_unit: 
 def _trace_curve(model: "ForceMatching", largest: float, scheme: str) -> tuple[Floats, str]:
     """Return rows of amplitude, matched force and peak force until `largest` is felt, and why the rows end."""
 
-    def measure(amplitude: float) -> tuple[Floats, str]:
-        trials = press_trials(model, amplitude * intention(), scheme=scheme)
-        forces = [trials.variables[name][1][0] for name in ("matched_force", "peak_force")]
-        return np.array([amplitude, *forces]), trials.status[0]
+    def measure(amplitude: float) -> Floats:
+        trial = model.simulate(amplitude, scheme=scheme)
+        return np.array([amplitude, trial["matched_force"].item(), trial["peak_force"].item()])
 
-    rest = model.simulate(0.0, scheme=scheme)
-    points, step = [np.array([0, rest.matched_force, rest.peak_force])], _AMPLITUDE_STEP
-    while len(points) < 2 or (points[-1][1] < largest and points[-1][0] < MAX_AMPLITUDE):
-        point, status = measure(points[-1][0] + step)
-        if status != "ok":
-            return np.array([*points, points[-1]]), f"At amplitude {point[0]:.3g}: {status}"
-        if abs(point - points[-1])[1:].max() > _LARGEST_GAP and step > _FINEST_STEP:
-            step /= 2
+    def extend_to(end: Floats) -> None:
+        """Add points until straight lines between them follow the curve."""
+        start = points[-1]
+        middle = measure((start[0] + end[0]) / 2)
+        if abs(middle - (start + end) / 2).max() < _STRAIGHT or end[0] - start[0] < _FINEST_STEP:
+            points.extend([middle, end])
         else:
-            points.append(point)
-            step = min(2 * step, _AMPLITUDE_STEP)
+            extend_to(middle)
+            extend_to(end)
+
+    points = [measure(0.0)]
+    try:
+        while len(points) < 2 or (points[-1][1] < largest and points[-1][0] < MAX_AMPLITUDE):
+            extend_to(measure(points[-1][0] + _AMPLITUDE_STEP))
+    except DivergenceError as error:
+        return np.array([*points, points[-1]]), f"Beyond amplitude {points[-1][0]:.3g}: {error}"
     return np.array(points), f"No press up to amplitude {MAX_AMPLITUDE} feels this strong."
 
 

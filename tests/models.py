@@ -2,7 +2,6 @@
 
 import jax.numpy as jnp
 import numpy as np
-
 from psygain.generalized_filtering import Hierarchy, Level, World
 
 A = np.array([[-0.25, 1], [-0.5, -0.25]])
@@ -91,7 +90,7 @@ def pursuit(edge, top_state_log_precision):
     )
 
 
-def birdsong(sensory_log_precision, top_state_log_precision, initial_states, initial_causes):
+def birdsong():
     """Two chaotic levels, no top cause, and a descent rate."""
 
     def attractor(x, rayleigh):
@@ -100,16 +99,34 @@ def birdsong(sensory_log_precision, top_state_log_precision, initial_states, ini
     syrinx = Level(
         flow=lambda x, v, p: attractor(x, v[0] - 4) / 16,
         output=lambda x, v, p: x[1:],
-        initial_states=initial_states[:3],
-        initial_causes=initial_causes,
-        output_log_precision=sensory_log_precision,
+        initial_states=[1, 1, 32],
+        initial_causes=[8],
+        output_log_precision=2,
         state_log_precision=8,
     )
     centre = Level(
         flow=lambda x, v, p: attractor(x, 32) / 128,
         output=lambda x, v, p: x[2],
-        initial_states=initial_states[3:],
-        output_log_precision=top_state_log_precision,
-        state_log_precision=top_state_log_precision,
+        initial_states=[1, 1, 8],
+        output_log_precision=8,
+        state_log_precision=8,
     )
-    return [syrinx, centre]
+    return Hierarchy([syrinx, centre], smoothness=1, descent_rate=np.exp(-2))
+
+
+def leaky(**changes):
+    """A small nonlinear level."""
+    settings = {
+        "flow": lambda x, v, p: jnp.tanh(v) - x / p["tau"],
+        "output": lambda x, v, p: x + x**3 / 4,
+        "parameters": {"tau": 4},
+        "initial_states": [0],
+        "initial_causes": [0],
+        "output_log_precision": 6,
+        "state_log_precision": 6,
+    }
+    return Level(**{**settings, **changes})
+
+
+def rms(first, second):
+    return float(np.sqrt(np.mean((np.asarray(first) - np.asarray(second)) ** 2)))

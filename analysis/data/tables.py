@@ -124,17 +124,17 @@ def _find_header(path: Path, text: str, wanted: set[str]) -> tuple[str, list[Row
     """Return the separator, the rows and the header's place: where the most wanted names stand side by side."""
     candidates = []
     for separator in _SEPARATORS:
-        for index, (_, cells) in enumerate(_rows(path, text[:100_000], separator)):
+        for index, (_, cells) in enumerate(_rows(path, text[:100_000], separator, strict=False)):
             candidates.append((len(wanted.intersection(map(_key, cells))), len(cells), separator, index))
     _, width, separator, index = max(candidates, key=lambda candidate: candidate[:2], default=(0, 0, "", 0))
     if not width:
         raise DataError(f"{path} is empty.")
-    return separator, _rows(path, text, separator), index
+    return separator, _rows(path, text, separator, strict=True), index
 
 
-def _rows(path: Path, text: str, separator: str) -> list[Row]:
+def _rows(path: Path, text: str, separator: str, *, strict: bool) -> list[Row]:
     """Split the text, dropping the empty cells that spreadsheets leave at the end of a row."""
-    reader, rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True), []
+    reader, rows = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict), []
     try:
         for raw in reader:
             cells = [cell.strip() for cell in raw]

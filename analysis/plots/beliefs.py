@@ -74,7 +74,9 @@ def plot_trial(result: xr.Dataset, axes: Sequence[Axes] | None = None) -> Sequen
 
         axes = list(pyplot.subplots(2, 2, figsize=(9, 6), layout="constrained")[1].flat)
     last = plot_action if "action" in result else plot_errors if "sensory_error" in result else None
-    for plot, ax in zip((plot_sensations, plot_states, plot_causes, last), np.ravel(axes), strict=True):  # type: ignore[arg-type]
+    for plot, ax in zip(
+        (plot_sensations, plot_states, plot_causes, last), np.array(axes, dtype=object).flat, strict=True
+    ):
         if plot:
             plot(result, ax)
         else:

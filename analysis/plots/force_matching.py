@@ -1,6 +1,7 @@
 """Plots of the force-matching task."""
 
 import itertools
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -25,7 +26,7 @@ def plot_matching_curve(curve: xr.Dataset, ax: Axes | None = None, *, label: str
 def plot_prediction(prediction: xr.Dataset, ax: Axes | None = None, *, measured: pd.DataFrame | None = None) -> Axes:
     """Plot `ForceMatching.predict`, over the forces that `read_measured_forces` read, with each target's mean."""
     ax, prediction = axes_or_new(ax), prediction.sortby("target_force")
-    groups = [] if measured is None else measured.groupby("group", sort=False)
+    groups: Iterable[tuple[object, pd.DataFrame]] = [] if measured is None else measured.groupby("group", sort=False)
     for (group, rows), colour, marker in zip(groups, itertools.cycle(PALETTE[1:]), itertools.cycle("osD^vP")):
         means = rows.groupby("target")["force"].mean()
         if len(means) < len(rows):

@@ -1,0 +1,149 @@
+"""Time psygain beside its peers. `docs/speed.md` has the method and the current figures.
+
+python benchmarks/run.py [NAME...] [--json] [--spm SPM_CHECKOUT]
+"""
+
+import argparse
+import dataclasses
+import functools
+import itertools
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import radau
+from octave import time_spm
+from psygain.predictive_coding import ForceMatching
+
+HEALTHY = (6, 4, 6)
+DEMONSTRATION_TRIALS = 26  # SPM's own force-matching demonstration, in 32-bin trials
+RECORDED_SPM_SECONDS = 1.0  # a trial under Octave on the machine of docs/speed.md, for runs without --spm
+
+
+@dataclasses.dataclass
+class Timing:
+    ours: float
+    peer: float
+    peer_name: str
+    target: float | None
+    note: str = ""
+
+
+def seconds(function: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    function()
+    return time.perf_counter() - started
+
+
+def side_by_side(
+    ours: Callable[[], object], peer: Callable[[], object], rounds: int = 15, calls: int = 21
+) -> tuple[float, float]:
+    """Return median times, warm. The two take turns, so that a busy machine slows both."""
+    ours(), peer()
+    turns = [(statistics.median(seconds(ours) for _ in range(calls)), seconds(peer)) for _ in range(rounds)]
+    return statistics.median(turn[0] for turn in turns), statistics.median(turn[1] for turn in turns)
+
+
+def one_trial(scheme: str, target: float, _spm: float | None) -> Timing:
+    # Each call builds a model with a value not seen before, so that no cache of ours can help.
+    nudges = (1e-9 * count for count in itertools.count())
+    ours, peer = side_by_side(
+        lambda: ForceMatching(HEALTHY[0] + next(nudges), *HEALTHY[1:]).simulate(scheme=scheme),
+        lambda: radau.true_force(*HEALTHY, 1, rtol=1e-3),
+    )
+    return Timing(ours, peer, "SciPy Radau", target)
+
+
+def other_settings(_spm: float | None) -> Timing:
+    """Settings drawn at random, on which nothing was tuned."""
+    settings = np.random.default_rng(2014).uniform([0, 1, 3, 0.5], [8, 9, 11, 2], (40, 4))
+    ours, peer = [], []
+    for *parameters, amplitude in settings:
+        trial = functools.partial(lambda p, a: ForceMatching(*p).simulate(a), parameters, amplitude)
+        times = side_by_side(trial, functools.partial(radau.true_force, *parameters, amplitude, rtol=1e-3), rounds=1)
+        ours.append(times[0])
+        peer.append(times[1])
+    return Timing(statistics.mean(ours), statistics.mean(peer), "SciPy Radau", None, "mean of 40 random settings")
+
+
+def reproduction(warm: bool, target: float, spm: float | None) -> Timing:
+    times = []
+    with tempfile.TemporaryDirectory() as folder:
+        command = [sys.executable, "-m", "psygain.scripts", "reproduce", "force-matching", "--out", folder]
+        for run in range(3 + warm):
+            environment = {**os.environ, "PSYGAIN_CACHE_DIR": str(Path(folder, f"cache{0 if warm else run}"))}
+            times.append(
+                seconds(functools.partial(subprocess.run, command, env=environment, check=True, capture_output=True))
+            )
+    peer_name = f"{DEMONSTRATION_TRIALS} SPM trials" + ("" if spm else " (recorded, not run: give --spm)")
+    return Timing(
+        statistics.median(times[-3:]), DEMONSTRATION_TRIALS * (spm or RECORDED_SPM_SECONDS), peer_name, target
+    )
+
+
+def long_series(_spm: float | None) -> Timing:
+    """Linear growth is a ratio of 1."""
+    presses = np.column_stack([np.exp(-((np.arange(10_000) % 50 - 15) ** 2) / 16), np.zeros(10_000)])
+    long, short = (functools.partial(ForceMatching().simulate, prior_causes=presses[:n]) for n in (10_000, 1_000))
+    times = side_by_side(long, lambda: [short() for _ in range(10)], calls=1)
+    peaks = []
+    for trial in (long, short):
+        tracemalloc.start()
+        trial()
+        peaks.append(tracemalloc.get_traced_memory()[1] / 1e6)
+        tracemalloc.stop()
+    note = f"peak array memory {peaks[0]:.1f} MB at 10,000 bins and {peaks[1]:.1f} MB at 1,000"
+    return Timing(*times, "10 runs of 1,000 bins", 0.8, note)
+
+
+BENCHMARKS: dict[str, Callable[[float | None], Timing]] = {
+    "force-matching": functools.partial(one_trial, "adaptive", 25),
+    "force-matching-spm": functools.partial(one_trial, "spm", 40),
+    "force-matching-other-settings": other_settings,
+    "reproduction-cold": functools.partial(reproduction, False, 2),
+    "reproduction-warm": functools.partial(reproduction, True, 5),
+    "long-series": long_series,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of: {', '.join(BENCHMARKS)} (default: all)")
+    parser.add_argument("--json", action="store_true", help="end with a line of each name's speed-up over its peer")
+    parser.add_argument("--spm", type=Path, help="an SPM checkout, to time SPM itself under Octave")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(BENCHMARKS):
+        parser.error(f"unknown benchmark {', '.join(sorted(unknown))}; choose from {', '.join(BENCHMARKS)}")
+
+    spm = None
+    if arguments.spm:
+        spm, peak_force = time_spm(arguments.spm)
+        ours = float(ForceMatching().simulate(scheme="spm").peak_force)
+        print(f"SPM under Octave: {spm * 1e3:,.0f} ms a trial; peak force {peak_force:.4f} against our {ours:.4f}")
+    ratios = {}
+    for name in arguments.names or BENCHMARKS:
+        timing = BENCHMARKS[name](spm)
+        ratio = ratios[name] = round(timing.peer / timing.ours, 2)
+        parts = [
+            f"{name}: psygain {timing.ours * 1e3:,.2f} ms, {timing.peer_name} {timing.peer * 1e3:,.1f} ms",
+            f"{ratio} times",
+        ]
+        if timing.target:
+            parts.append(f"target {timing.target:g}: {'met' if ratio >= timing.target else 'MISSED'}")
+        if spm and name in ("force-matching", "force-matching-spm"):
+            parts.append(f"{spm / timing.ours:,.0f} times SPM")
+        print("; ".join(filter(None, [*parts, timing.note])), flush=True)
+    if arguments.json:
+        print(json.dumps(ratios))
+
+
+if __name__ == "__main__":
+    main()

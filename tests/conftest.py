@@ -1,0 +1,56 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import matplotlib
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = Path(os.environ.get("PSYGAIN_SHARED", ROOT.parent / "shared"))
+
+matplotlib.use("Agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_cache(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PSYGAIN_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture
+def shared():
+    def find(name):
+        if not (SHARED / name).exists():
+            pytest.skip(f"{name} is not in the repository; set PSYGAIN_SHARED to a folder that has it")
+        return SHARED / name
+
+    return find
+
+
+@pytest.fixture
+def reference(shared):
+    return lambda name: json.loads(shared(f"reference/filtering/{name}.json").read_text())
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Run Python in a new process, outside the checkout, and return what it printed."""
+
+    def run(*arguments, **environment):
+        finished = subprocess.run(
+            [sys.executable, *arguments],
+            cwd=tmp_path,
+            env={**os.environ, **environment},
+            capture_output=True,
+            text=True,
+        )
+        assert finished.returncode == 0, finished.stderr
+        return finished.stdout
+
+    return run

@@ -1,0 +1,137 @@
+import errno
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import xarray as xr
+from psygain.core import OutputError
+from psygain.core.files import save_files
+from psygain.predictive_coding import ForceMatching
+from psygain.scripts import cli
+
+SIMULATE = "simulate force-matching"
+
+
+@pytest.fixture
+def psygain(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(cli.gc, "set_threshold", lambda _: None)
+    monkeypatch.setattr(cli.gc, "freeze", lambda: None)
+
+    def run(arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["psygain", *arguments.split()])
+        with pytest.raises(SystemExit) as stopped:
+            cli.main()
+        printed = capsys.readouterr()
+        assert stopped.value.code == status, printed.err
+        return printed.err if status else printed.out
+
+    return run
+
+
+def test_reproduction_writes_figures_numbers_and_computed_claims(psygain):
+    assert "force-matching" in psygain("reproduce --list")
+    printed = psygain("reproduce force-matching --out here")
+    folder = Path("here/force-matching")
+    figures = sorted(folder.glob("*.png"))
+    assert [path.stem[:4] for path in figures] == ["fig1", "fig5", "fig6", "fig7", "fig8", "forc"]
+    assert all(len(pd.read_csv(path.with_suffix(".csv"))) for path in figures)
+
+    regimes = pd.read_csv(folder / "regimes.csv").set_index("agent")
+    assert list(regimes["label"]) == list(regimes.index)
+    assert regimes.loc["catatonia", "peak_force"] == pytest.approx(0.800, abs=1e-3)
+    np.testing.assert_allclose(pd.read_csv(folder / "fig1_precision.csv")["posterior_mean"], [2, 3.2, 3.2], atol=1e-6)
+
+    claims = json.loads((folder / "summary.json").read_text())["claims"]
+    assert all(list(claim) == ["claim", "source", "measured", "expected", "holds"] for claim in claims)
+    (failed,) = (claim for claim in claims if not claim["holds"])
+    assert failed["measured"] == ForceMatching().simulate(2).false_cause_z
+    assert printed.count("FAILS") == 1
+
+
+def test_simulate_shows_the_label_beside_its_measures(psygain):
+    printed = psygain(f"{SIMULATE} --set attenuation=2")
+    assert "catatonia, from lost attenuation" in printed
+    assert "0.800" in printed
+    assert not list(Path().iterdir())
+    summary = json.loads(psygain(f"{SIMULATE} --regime delusion --threshold false_cause_z=-5 --repeats 8 --json"))
+    assert summary["regime"] == "compensated"
+    assert summary["repeats"]["peak_force"]["low"] < summary["repeats"]["peak_force"]["high"]
+
+
+def test_simulate_runs_the_users_series(psygain):
+    time = np.arange(50)
+    intention, push = np.exp(-((time - 12) ** 2) / 20), np.exp(-((time - 35) ** 2) / 20)
+    pd.DataFrame({"Intention": intention, "push": push}).to_csv("series.csv", sep=";", decimal=",", index=False)
+    summary = json.loads(
+        psygain(f"{SIMULATE} --series series.csv --column external_force=push --out out --json --format svg")
+    )
+    expected = ForceMatching().simulate(prior_causes=np.c_[intention, 0 * time], external_force=push)
+    xr.testing.assert_allclose(xr.load_dataset("out/trial.nc"), expected)
+    np.testing.assert_allclose(
+        pd.read_csv("out/trial.csv")["posterior_causes_external"], expected.posterior_causes[:, 1]
+    )
+    assert summary["trial"]["false_cause_z"] is None
+
+
+def test_simulate_compares_measured_forces_and_keeps_text_as_text(psygain):
+    Path("forces.csv").write_text("condition,target,force\n=1+1,1,1.4\n=1+1,1,1.8\n=1+1,1,\n[/bold]$^$,2,2.5\n")
+    printed = psygain(f"{SIMULATE} --measured forces.csv --target 9 --out out")
+    assert all(text in printed for text in ("[/bold]$^$", "1 of 4 measured rows", "No prediction for 1 target"))
+    table = pd.read_csv("out/prediction.csv").set_index("target")
+    assert table.loc[1, ["group", "n", "measured"]].tolist() == ["'=1+1", 2, pytest.approx(1.6)]
+    assert table.loc[2, "predicted"] == pytest.approx(ForceMatching().predict([2]).produced_force.item())
+
+
+@pytest.mark.parametrize(("arguments", "status", "message"), [
+    ("reproduce", 2, "Name what to reproduce"),
+    ("reproduce force-matching force-maching", 2, "Did you mean 'force-matching'"),
+    ("reproduce force-matching --scheme euler", 2, "Unknown scheme"),
+    (f"{SIMULATE} --set atenuation=2", 2, "Did you mean 'attenuation'"),
+    (f"{SIMULATE} --set attenuation", 2, "NAME=VALUE"),
+    (f"{SIMULATE} --set attenuation=low", 2, "must be a number"),
+    (f"{SIMULATE} --set attenuation=nan", 2, "NaN"),
+    (f"{SIMULATE} --threshold force=1", 2, "force_ratio"),
+    (f"{SIMULATE} --target nan", 2, "NaN"),
+    (f"{SIMULATE} --target -1", 2, "below zero"),
+    (f"{SIMULATE} --measured absent.csv", 2, "Cannot read absent.csv"),
+    (f"{SIMULATE} --where a=b", 2, "--measured"),
+    (f"{SIMULATE} --set compensation=-3 --scheme spm --out out", 1, "log-precision"),
+])  # fmt: skip
+def test_bad_input_gets_one_message_and_writes_nothing(psygain, arguments, status, message):
+    (line,) = psygain(arguments, status).splitlines()
+    assert message in line
+    assert not list(Path().iterdir())
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != ".psygain-files.json"}
+
+
+def test_a_rerun_replaces_its_own_files_and_never_anyone_elses(tmp_path):
+    (tmp_path / "notes").write_bytes(b"mine")
+    save_files(tmp_path, {"a": b"1", "stale": b"1", "edited": b"1"})
+    (tmp_path / "edited").write_bytes(b"mine")
+    save_files(tmp_path, {"a": b"2"})
+    for name in ("notes", "edited"):
+        with pytest.raises(OutputError, match="Nothing was written"):
+            save_files(tmp_path, {"a": b"3", name: b"3"})
+    assert contents(tmp_path) == {"a": b"2", "notes": b"mine", "edited": b"mine"}
+
+
+def test_a_full_disk_leaves_the_earlier_results_whole(tmp_path, monkeypatch):
+    save_files(tmp_path, {"a": b"1", "b": b"1"})
+    write = Path.write_bytes
+
+    def fill_up(path, content):
+        write(path, content[:1])
+        if content == b"too much":
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", fill_up)
+    with pytest.raises(OutputError, match="No space left"):
+        save_files(tmp_path, {"a": b"2", "b": b"too much"})
+    assert contents(tmp_path) == {"a": b"1", "b": b"1"}
