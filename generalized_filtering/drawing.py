@@ -42,9 +42,11 @@ def draw_graph(graph: nx.MultiDiGraph, ax: Axes | None = None) -> Axes:
         others = row[len(actions) :]
         across = [*np.linspace(-0.3, 0, len(actions) + 2)[1:-1], *(np.arange(len(others)) + 0.5) / len(others)]
         for node, x in zip(row, across, strict=True):
-            places[node] = (x, height)
+            places[node] = (x, height + 0.45 * (node in actions))
             marker, colour = _UNITS[graph.nodes[node]["unit"]]
-            ax.plot(x, height, marker=marker, color=colour, markersize=12 if len(row) <= _MOST_NAMED else 6, zorder=3)
+            ax.plot(
+                *places[node], marker=marker, color=colour, markersize=12 if len(row) <= _MOST_NAMED else 6, zorder=3
+            )
             if len(row) <= _MOST_NAMED:
                 side = -1 if x < 0.5 else 1
                 ax.annotate(
@@ -57,7 +59,7 @@ def draw_graph(graph: nx.MultiDiGraph, ax: Axes | None = None) -> Axes:
         # Opposite messages bend apart, and those that pass a row bend further, towards the middle, to clear its units.
         (x, start), (_, end) = places[source], places[target]
         bend = 0.1 if abs(end - start) == 1 and kind != "modulatory" else 0.25 * np.sign((end - start) * (0.51 - x))
-        bend = -0.2 if kind == "reflex" else bend
+        bend = -0.15 if kind == "reflex" else bend
         ax.add_artist(
             FancyArrowPatch(
                 places[source], places[target], connectionstyle=f"arc3,rad={bend}", color=_EDGES[kind][0],

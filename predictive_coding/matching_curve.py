@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 MAX_AMPLITUDE = 8
 _AMPLITUDE_STEP, _FINEST_STEP = 1 / 8, 1 / 1024
-_STRAIGHT = 2e-3
+_STRAIGHT = 5e-4
 # The curve steps when the peak moves to another bin. Steps up to this size are bridged; a larger one is a real jump.
 _LARGEST_GAP = 0.15
 
@@ -59,13 +59,13 @@ def predict(model: "ForceMatching", target_forces: ArrayLike, newtons_per_unit: 
     after = np.searchsorted(np.maximum.accumulate(felt), targets).clip(1, len(points) - 1)
     below, above = points[after - 1], points[after]
     with np.errstate(invalid="ignore", divide="ignore"):
-        share = (targets - below[:, 1]) / (above[:, 1] - below[:, 1])
+        between = below + ((targets - below[:, 1]) / (above[:, 1] - below[:, 1]))[:, None] * (above - below)
     status = np.select(
         [targets > felt.max(), targets < felt[0], abs(above - below)[:, 1:].max(axis=1) > _LARGEST_GAP],
         [end, "Even rest feels stronger than this target.", "The curve jumps past this target."],
         "ok",
     ).astype(object)
-    amplitude, _, produced = np.where(status == "ok", (below + share[:, None] * (above - below)).T, np.nan)
+    amplitude, _, produced = np.where(status == "ok", between.T, np.nan)
     columns = {"produced_force": produced * scale, "amplitude": amplitude, "status": status}
     attributes = provenance(
         model.parameters, scheme=scheme, newtons_per_unit=scale, n_failed=int((status != "ok").sum())

@@ -128,6 +128,7 @@ def main() -> None:
     """Run the command. Bad input exits with status 2, and a run that diverged with 1."""
     # Importing and tracing make a million long-lived objects, and looking for garbage among them costs a second.
     gc.set_threshold(1_000_000)
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="psygain")
     except PsygainError as error:

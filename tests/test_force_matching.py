@@ -108,13 +108,12 @@ def test_curve_is_single_trials_with_intervals_around_them():
 
 
 @pytest.mark.parametrize("regime", ["healthy", "catatonia", "delusion"])
-def test_a_predicted_press_feels_like_its_target(regime):
+def test_prediction_inverts_the_curve_in_newtons(regime):
     model = ForceMatching.regime(regime)
-    prediction = model.predict([4, 1, 2], newtons_per_unit=2)
-    for target in (1, 2, 4):
-        trial = model.simulate(float(prediction.amplitude.sel(target_force=target)))
-        expected = (target, float(prediction.produced_force.sel(target_force=target)))
-        assert (2 * trial.matched_force, 2 * trial.peak_force) == pytest.approx(expected, abs=2e-3)
+    curve = model.matching_curve([1.9, 0.6, 1.1])
+    prediction = model.predict(2 * curve.matched_force, newtons_per_unit=2)
+    np.testing.assert_allclose(prediction.produced_force, 2 * curve.peak_force, atol=2e-3)
+    np.testing.assert_allclose(prediction.amplitude, curve.amplitude, atol=2e-3)
 
 
 def test_an_unreachable_target_is_nan_with_its_reason():

@@ -63,6 +63,7 @@ def test_series(saved, text, expected):
     (read_measured_forces, "target;force\n1;1,5\n1;1.250", "one decimal mark"),
     (read_measured_forces, 'target,force,group\n1,2,"a\n2,3,b\n3,4,c\n', "unclosed quote"),
     (read_measured_forces, "target,force\n1,2".encode("utf-16"), "not UTF-8"),
+    (read_measured_forces, "group,target,force\na,1,2\nTotal,1,2", "line 3 looks like a summary"),
     (read_series, "intention,external\n1,2", "--column external_force=NAME"),
     (read_series, "intention,external_force\n1,\n", "line 2: 'external_force' is ''"),
     (read_series, "intention\n1\n\n2", "line 3 is empty"),

@@ -16,6 +16,7 @@ from ...core.errors import DataError
 MAX_BYTES = 100_000_000
 _SEPARATORS = ";\t,"
 _MISSING = {"", "na", "n/a", "nan", "#n/a", "null", "none"}
+_SUMMARIES = {"total", "grand total", "sum", "mean", "average"}
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?", re.IGNORECASE)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
@@ -102,6 +103,8 @@ def read_table(
                 f"{path}, line {line}: {len(cells)} cells under a header of {len(header)}. "
                 "If the numbers have decimal commas, separate the columns with semicolons."
             )
+        if cells and line == filled[-1][0] and cells[0].casefold().rstrip(":") in _SUMMARIES:
+            raise DataError(f"{path}, line {line} looks like a summary ({cells[0]!r}), not data. Delete it.")
         if not cells and len(header) == 1 and filled[0][0] < line < filled[-1][0]:
             raise DataError(
                 f"{path}, line {line} is empty, which in a single column could be a missing value. Fill or delete it."
