@@ -21,6 +21,7 @@ from pathlib import Path
 import numpy as np
 import radau
 from octave import time_spm
+
 from psygain.predictive_coding import ForceMatching
 
 HEALTHY = (6, 4, 6)

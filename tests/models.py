@@ -2,6 +2,7 @@
 
 import jax.numpy as jnp
 import numpy as np
+
 from psygain.generalized_filtering import Hierarchy, Level, World
 
 A = np.array([[-0.25, 1], [-0.5, -0.25]])

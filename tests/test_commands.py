@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+
 from psygain.core import OutputError
 from psygain.core.files import save_files
 from psygain.predictive_coding import ForceMatching

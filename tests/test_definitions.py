@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import models
 import numpy as np
 import pytest
+
 from psygain.core import InputError, ModelError, compilation
 from psygain.generalized_filtering import Hierarchy, Level, World, infer, infer_batch, simulate
 from psygain.predictive_coding import ForceMatching

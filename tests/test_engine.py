@@ -9,6 +9,8 @@ import pytest
 import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import integrate, stats
+
 from psygain.core import DivergenceError
 from psygain.generalized_filtering import (
     Hierarchy,
@@ -22,7 +24,6 @@ from psygain.generalized_filtering import (
 )
 from psygain.generalized_filtering.coordinates import smoothness_precision
 from psygain.generalized_filtering.linearity import is_linear
-from scipy import integrate, stats
 
 SCHEMES = pytest.mark.parametrize("scheme", ["adaptive", "spm"])
 

@@ -8,6 +8,7 @@ import radau
 import xarray as xr
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
 from psygain.core import DivergenceError
 from psygain.predictive_coding import ForceMatching, Thresholds
 

@@ -3,6 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import pyplot
+
 from psygain.analysis import plots
 from psygain.generalized_filtering import Hierarchy, generate, infer
 from psygain.predictive_coding import ForceMatching

@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.polynomial import Polynomial
+from scipy import integrate, interpolate, linalg
+
 from psygain.generalized_filtering import Hierarchy, Level, rosenbrock, series
 from psygain.generalized_filtering.coordinates import advance, smoothness_precision
 from psygain.generalized_filtering.free_energy import Belief, Equations, Evidence
 from psygain.generalized_filtering.linear_algebra import exponential_column, last_variances_and_log_determinant, solver
-from scipy import integrate, interpolate, linalg
 
 seeds = st.integers(0, 2**16)
 

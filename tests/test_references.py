@@ -3,6 +3,7 @@
 import models
 import numpy as np
 import pytest
+
 from psygain.analysis.data import read_measured_forces
 from psygain.generalized_filtering import infer, simulate
 from psygain.predictive_coding import ForceMatching

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+
 from psygain.analysis.data import read_measured_forces, read_series
 from psygain.core import DataError
 
