@@ -1,5 +1,5 @@
 """What every part shares: errors, checks, seeds, provenance, progress, files and JAX set-up."""
 
-from .errors import DataError, DivergenceError, InputError, ModelError, OutputError, PsygainError
+from .errors import DataError, DivergenceError, InputError, ModelError, OutputError, PsygainError, SimulationError
 
-__all__ = ["DataError", "DivergenceError", "InputError", "ModelError", "OutputError", "PsygainError"]
+__all__ = ["DataError", "DivergenceError", "InputError", "ModelError", "OutputError", "PsygainError", "SimulationError"]

@@ -4,20 +4,17 @@ JAX's own persistent cache is process-wide state, so turning it on would change 
 """
 
 import contextlib
-import hashlib
 import os
 import pickle
-import platform
 import zlib
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
-import platformdirs
 from jax.experimental import serialize_executable
 
+from .cache import cache_entry
 from .files import write_whole
 from .provenance import versions
 
@@ -27,11 +24,6 @@ _SMALL_CPU_OPTIONS = {
     "xla_cpu_experimental_ynn_fusion_type": "",
     "xla_cpu_prefer_vector_width": 512,
 }
-
-
-def cache_folder() -> Path:
-    """Return where compiled code is kept: `PSYGAIN_CACHE_DIR`, or the user's cache folder."""
-    return Path(os.environ.get("PSYGAIN_CACHE_DIR") or platformdirs.user_cache_path("psygain"))
 
 
 @contextlib.contextmanager
@@ -59,10 +51,7 @@ def compile_for(function: Callable[..., Any], *examples: Any, small: bool = Fals
 def _load_or_compile(lowered: jax.stages.Lowered, small: bool) -> jax.stages.Compiled:
     device = jax.devices()[0]
     options: dict[str, Any] = _SMALL_CPU_OPTIONS if small and device.platform == "cpu" else {}
-    # The processor is part of the key, because a cluster's different nodes may share one home folder.
-    processor = platform.machine(), device.device_kind, np.show_config(mode="dicts").get("SIMD Extensions")
-    key = repr((lowered.as_text(), options, versions()["jaxlib"], processor, os.environ.get("XLA_FLAGS")))
-    path = cache_folder() / "jax" / hashlib.sha256(key.encode()).hexdigest()
+    path = cache_entry("jax", lowered.as_text(), options, versions()["jaxlib"], device.device_kind, os.environ.get("XLA_FLAGS"))
     # An absent, damaged or foreign entry is only a miss; zlib's checksum keeps damaged code from being run.
     with contextlib.suppress(OSError, zlib.error, pickle.UnpicklingError, jax.errors.JaxRuntimeError):
         return serialize_executable.deserialize_and_load(

@@ -21,5 +21,9 @@ class OutputError(PsygainError):
     """Results cannot be written where they were asked for."""
 
 
+class SimulationError(PsygainError, RuntimeError):
+    """The process that ran a circuit did not finish its work."""
+
+
 class DivergenceError(PsygainError, ArithmeticError):
     """A run left the range in which its numbers can be trusted."""

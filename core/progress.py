@@ -8,14 +8,14 @@ _QUIET_SECONDS = 2.0
 
 
 @contextlib.contextmanager
-def progress(description: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Yield a function to call with each amount of work done."""
+def progress(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    """Yield a function to call with each amount of work done. A `total` of None is work of unknown length."""
     started, done, bar = time.monotonic(), 0, None
 
     def advance(amount: int) -> None:
         nonlocal done, bar
         done += amount
-        if bar is None and done < total and time.monotonic() - started > _QUIET_SECONDS:
+        if bar is None and done != total and time.monotonic() - started > _QUIET_SECONDS:
             from rich.console import Console
             from rich.progress import Progress
 

@@ -12,7 +12,7 @@ FORMAT_VERSION = 1
 @functools.cache
 def versions() -> dict[str, str]:
     """Return the versions of the packages that decide the numbers."""
-    return {name: metadata.version(name) for name in ("psygain", "jax", "jaxlib", "numpy", "scipy")}
+    return {name: metadata.version(name) for name in ("psygain", "brian2", "jax", "jaxlib", "numpy", "scipy")}
 
 
 def provenance(parameters: Mapping[str, Any], **settings: str | float | None) -> dict[str, Any]:

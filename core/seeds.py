@@ -16,6 +16,6 @@ def resolve_seed(seed: int | None) -> int:
     return whole_number("seed", seed, low=0, high=2**_SEED_BITS - 1)
 
 
-def stream(seed: int, replicate: int = 0) -> np.random.Generator:
-    """Return the independent generator of one replicate."""
-    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(replicate,)))
+def stream(seed: int, replicate: int = 0, of: str = "") -> np.random.Generator:
+    """Return the independent generator of one replicate, optionally `of` one named thing among several."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(replicate, *of.encode())))

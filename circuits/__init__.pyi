@@ -1,0 +1,14 @@
+from .circuit import Circuit as Circuit
+from .library import decision_circuit as decision_circuit
+from .library import higher_circuit as higher_circuit
+from .library import sensory_circuit as sensory_circuit
+from .manipulations import MANIPULATIONS as MANIPULATIONS
+from .parts import INTERNEURON as INTERNEURON
+from .parts import PYRAMIDAL as PYRAMIDAL
+from .parts import CellType as CellType
+from .parts import Population as Population
+from .parts import Projection as Projection
+from .pathways import draw_pathways as draw_pathways
+from .pathways import pathway_graph as pathway_graph
+from .pathways import pathway_sign as pathway_sign
+from .receptors import Receptors as Receptors
