@@ -1,1 +1,5 @@
-"""Reading data and drawing results."""
+"""From gain to precision, hypotheses about receptors, reading data and drawing results."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

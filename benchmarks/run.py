@@ -20,6 +20,7 @@ from pathlib import Path
 
 import numpy as np
 import radau
+import wang
 from octave import time_spm
 
 from psygain.predictive_coding import ForceMatching
@@ -105,6 +106,13 @@ def long_series(_spm: float | None) -> Timing:
     return Timing(*times, "10 runs of 1,000 bins", 0.8, note)
 
 
+def circuits(_spm: float | None) -> Timing:
+    """Seconds for each simulated second: our whole call, against the peer's stepping loop alone."""
+    ours, peer, agreement = wang.side_by_side()
+    has_avx512 = Path("/proc/cpuinfo").exists() and "avx512f" in Path("/proc/cpuinfo").read_text()
+    return Timing(ours, peer, "conventional Brian2 standalone", 8 if has_avx512 else 5, agreement)
+
+
 BENCHMARKS: dict[str, Callable[[float | None], Timing]] = {
     "force-matching": functools.partial(one_trial, "adaptive", 25),
     "force-matching-spm": functools.partial(one_trial, "spm", 40),
@@ -112,6 +120,7 @@ BENCHMARKS: dict[str, Callable[[float | None], Timing]] = {
     "reproduction-cold": functools.partial(reproduction, False, 2),
     "reproduction-warm": functools.partial(reproduction, True, 5),
     "long-series": long_series,
+    "circuits": circuits,
 }
 
 

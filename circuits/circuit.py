@@ -44,11 +44,15 @@ class Circuit:
             vars(self)[name] = tuple(parts)
         vars(self)["gaba_decay_ms"] = number("gaba_decay_ms", self.gaba_decay_ms, low=0.5)
         if not 0 < len(set(self.names)) == len(self.names) <= MAX_POPULATIONS:
-            raise ModelError(f"A circuit has 1 to {MAX_POPULATIONS} populations with different names; got {self.names}.")
+            raise ModelError(
+                f"A circuit has 1 to {MAX_POPULATIONS} populations with different names; got {self.names}."
+            )
         for projection in self.projections:
             source, _ = self.population(projection.source), self.population(projection.target)
             if source.cell.excitatory == (projection.receptor == "gaba"):
-                raise ModelError(f"The cells of {source.name!r} do not release what {projection.receptor} receptors need.")
+                raise ModelError(
+                    f"The cells of {source.name!r} do not release what {projection.receptor} receptors need."
+                )
 
     @property
     def names(self) -> list[str]:
@@ -111,7 +115,11 @@ class Circuit:
             "spike_cell": ("spike", spikes.cells),
         }
         coordinates = {"time": ("time", np.arange(n_bins) * run.bin_width, {"units": "s"}), "population": self.names}
-        return xr.Dataset(variables, coordinates, provenance(dataclasses.asdict(self), seed=seed, time_step_ms=time_step_ms, bin_width=run.bin_width))
+        return xr.Dataset(
+            variables,
+            coordinates,
+            provenance(dataclasses.asdict(self), seed=seed, time_step_ms=time_step_ms, bin_width=run.bin_width),
+        )
 
     @known_keywords
     def input_output(
@@ -132,7 +140,10 @@ class Circuit:
             raise InputError("extra_input_hz must hold at least one number.")
         driven, settling = population or self.names[0], whole_bins(SETTLING_SECONDS, width)
         n_bins, movement = settling + whole_bins(positive("duration", duration), width), number("movement", movement)
-        runs = [Run.of(self, n_bins, width, movement, {driven: extra}, stream(seed, index)) for index, extra in enumerate(inputs)]
+        runs = [
+            Run.of(self, n_bins, width, movement, {driven: extra}, stream(seed, index))
+            for index, extra in enumerate(inputs)
+        ]
         rates = run_all(runs, lambda spikes: spikes.rates()[settling:].mean(axis=0))
         return xr.Dataset(
             {"rate": (("input", "population"), np.array(rates), {"units": "Hz"})},

@@ -7,7 +7,7 @@ from .circuit import Circuit
 from .parts import INTERNEURON, PYRAMIDAL, Population, Projection
 
 DISCHARGE_NMDA_SHARE = 0.75  # assumed
-DISCHARGE_STRENGTH = 1.0  # calibrated to an attenuation of 6: see `psygain calibrate`
+DISCHARGE_STRENGTH = 0.983  # calibrated to an attenuation of 6, by `psygain calibrate --duration 900`
 
 # Assumed: what carries the whole discharge at strength 1, through either receptor. Near threshold, the two currents are
 # about equal.
@@ -18,14 +18,19 @@ _CORTEX_NS = {"ampa": (83.2, 64.8), "nmda": (261.6, 206.4), "gaba": (250, 194.6)
 
 
 @known_keywords
-def sensory_circuit(discharge_nmda_share: float = DISCHARGE_NMDA_SHARE, discharge_strength: float = DISCHARGE_STRENGTH) -> Circuit:
+def sensory_circuit(
+    discharge_nmda_share: float = DISCHARGE_NMDA_SHARE, discharge_strength: float = DISCHARGE_STRENGTH
+) -> Circuit:
     """Return prediction-error cells that corollary discharge silences during movement, through their interneurons.
 
     `discharge_nmda_share` is how much of the discharge NMDA receptors carry; AMPA receptors carry the rest.
     """
     share = number("discharge_nmda_share", discharge_nmda_share, low=0, high=1)
     strength = number("discharge_strength", discharge_strength, low=0)
-    discharge = {"discharge_hz": strength * (1 - share) * _DISCHARGE_HZ, "discharge_ns": strength * share * _DISCHARGE_NS}
+    discharge = {
+        "discharge_hz": strength * (1 - share) * _DISCHARGE_HZ,
+        "discharge_ns": strength * share * _DISCHARGE_NS,
+    }
     # At full recurrence, a tenth less NMDA on interneurons would make this circuit run away.
     return _cortex(input_hz=2750, recurrence=0.1, **discharge)
 
@@ -54,9 +59,14 @@ def decision_circuit() -> Circuit:
 
 
 def _cortex(input_hz: float, recurrence: float, **discharge: float) -> Circuit:
-    populations = [Population("pyramidal", PYRAMIDAL, 800, input_hz), Population("interneuron", INTERNEURON, 200, 2400, **discharge)]
+    populations = [
+        Population("pyramidal", PYRAMIDAL, 800, input_hz),
+        Population("interneuron", INTERNEURON, 200, 2400, **discharge),
+    ]
     projections = [
-        Projection("interneuron", target.name, receptor, total) if receptor == "gaba" else Projection("pyramidal", target.name, receptor, recurrence * total)
+        Projection("interneuron", target.name, receptor, total)
+        if receptor == "gaba"
+        else Projection("pyramidal", target.name, receptor, recurrence * total)
         for receptor, totals in _CORTEX_NS.items()
         for target, total in zip(populations, totals, strict=True)
     ]

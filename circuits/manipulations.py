@@ -1,6 +1,8 @@
 """Named drugs and lesions. A dose is a share of receptors or a relative change, never a concentration."""
 
 import dataclasses
+import inspect
+import textwrap
 from collections.abc import Callable
 
 from ..core.checks import number
@@ -75,3 +77,22 @@ MANIPULATIONS = {
         ),
     )
 }
+
+
+def describe_settings() -> str:
+    """Return what a hypothesis can set, for a reader."""
+    fields = inspect.cleandoc(Receptors.__doc__ or "").partition("----------\n")[2].replace(" : float", "")
+    named = [
+        f"{each.name} (dose 0 to {each.max_dose:g}; acts on {' and '.join(each.levels)})\n"
+        + textwrap.fill(f"Scales {each.scales}. {each.evidence}", 116, initial_indent="    ", subsequent_indent="    ")
+        for each in MANIPULATIONS.values()
+    ]
+    return "\n".join(
+        [
+            "Put 'sensory.' or 'higher.' before a name to set one level alone. Scalings are 1 when healthy.\n",
+            fields,
+            "nmda, gaba\n    Scale both cell types at once.",
+            "sensory.discharge_nmda_share\n    How much of the corollary discharge NMDA carries, in health too. 0.75 is assumed.\n",
+            *named,
+        ]
+    )

@@ -62,7 +62,11 @@ def build_network(layout: Layout) -> tuple[b2.Network, dict[str, Any], dict[str,
         "afferent_rate": b2.TimedArray(table * b2.Hz, dt=1 * second, name="afferent_rate"),
         "discharge_conductance": b2.TimedArray(table * b2.siemens, dt=1 * second, name="discharge_conductance"),
     }
-    gates = {f"{receptor}_{source}": receptor for source, excitatory in enumerate(layout.excitatory) for receptor in (("ampa", "nmda") if excitatory else ("gaba",))}
+    gates = {
+        f"{receptor}_{source}": receptor
+        for source, excitatory in enumerate(layout.excitatory)
+        for receptor in (("ampa", "nmda") if excitatory else ("gaba",))
+    }
     groups = [_cells(index, layout, gates, clock) for index in range(len(layout.sizes))]
     objects, results = [*groups], {}
     for index, (cells, excitatory) in enumerate(zip(groups, layout.excitatory, strict=True)):
@@ -82,7 +86,12 @@ def build_network(layout: Layout) -> tuple[b2.Network, dict[str, Any], dict[str,
                 setattr(target, f"{receptor}_{index}", b2.linked_var(mean, "gate"))
         monitor = b2.SpikeMonitor(cells, name=f"spikes_{index}")
         objects += [*means.values(), *synapses, monitor]
-        results |= {f"times_{index}": monitor.variables["t"], f"cells_{index}": monitor.variables["i"], f"count_{index}": monitor.variables["N"], f"peak_{index}": fast.variables["peak"]}
+        results |= {
+            f"times_{index}": monitor.variables["t"],
+            f"cells_{index}": monitor.variables["i"],
+            f"count_{index}": monitor.variables["N"],
+            f"peak_{index}": fast.variables["peak"],
+        }
     results["end"] = clock.variables["t"]
     return b2.Network(objects, name="network"), namespace, results
 
@@ -122,7 +131,10 @@ def _poisson_input(expected: str) -> str:
     """Return statements that draw a step's input spikes, by comparing one uniform number with their distribution."""
     lines = [f"expected = {expected}", "chance_0 = exp(-expected)", "up_to_0 = chance_0"]
     for count in range(1, MOST_INPUT_SPIKES):
-        lines += [f"chance_{count} = chance_{count - 1} * expected / {count}", f"up_to_{count} = up_to_{count - 1} + chance_{count}"]
+        lines += [
+            f"chance_{count} = chance_{count - 1} * expected / {count}",
+            f"up_to_{count} = up_to_{count - 1} + chance_{count}",
+        ]
     lines += [
         f"scrambled = {NOISE_MULTIPLIER}.0 * uniform + carry / {NOISE_BASE}.0",
         "carry = floor(scrambled)",

@@ -26,7 +26,9 @@ class CellType:
     def __post_init__(self) -> None:
         sizes = {name: positive(name, getattr(self, name)) for name in ("capacitance_nf", "leak_ns", "refractory_ms")}
         vars(self).update(
-            sizes, excitatory=flag("excitatory", self.excitatory), afferent_ns=number("afferent_ns", self.afferent_ns, low=0)
+            sizes,
+            excitatory=flag("excitatory", self.excitatory),
+            afferent_ns=number("afferent_ns", self.afferent_ns, low=0),
         )
 
 
@@ -54,7 +56,9 @@ class Population:
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not isinstance(self.cell, CellType):
             raise ModelError(f"A population needs a name and a CellType; got {self.name!r} and {self.cell!r:.80}.")
-        drives = {name: number(name, getattr(self, name), low=0) for name in ("input_hz", "discharge_hz", "discharge_ns")}
+        drives = {
+            name: number(name, getattr(self, name), low=0) for name in ("input_hz", "discharge_hz", "discharge_ns")
+        }
         vars(self).update(drives, size=whole_number("size", self.size, low=1, high=MAX_CELLS))
 
 

@@ -55,8 +55,12 @@ _EDGES = [  # source, target, sign, and the caption's mechanism; "implied" where
 def pathway_graph() -> nx.DiGraph:
     """Return the graph. A node has a `label` and a `region`; an edge has a `sign` and the caption's `mechanism`."""
     graph = nx.DiGraph()
-    graph.add_nodes_from((node, {"label": label.replace("\n", " "), "region": region}) for node, (label, region, _) in _NODES.items())
-    graph.add_edges_from((source, target, {"sign": sign, "mechanism": mechanism}) for source, target, sign, mechanism in _EDGES)
+    graph.add_nodes_from(
+        (node, {"label": label.replace("\n", " "), "region": region}) for node, (label, region, _) in _NODES.items()
+    )
+    graph.add_edges_from(
+        (source, target, {"sign": sign, "mechanism": mechanism}) for source, target, sign, mechanism in _EDGES
+    )
     return graph
 
 
@@ -84,4 +88,6 @@ def draw_pathways(ax: Axes | None = None) -> Axes:
     links = [Link(source, target, sign, kinds.get(mechanism, "stated")) for source, target, sign, mechanism in _EDGES]
     places = {node: place for node, (_, _, place) in _NODES.items()}
     labels = {node: label for node, (label, _, _) in _NODES.items()}
-    return draw_diagram(axes_or_new(ax, size=(10, 5.5)), places, labels, links, {"stated": BLUE, kinds["implied"]: "0.55"})
+    return draw_diagram(
+        axes_or_new(ax, size=(10, 5.5)), places, labels, links, {"stated": BLUE, kinds["implied"]: "0.55"}
+    )

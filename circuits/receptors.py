@@ -50,16 +50,22 @@ class Receptors:
     def combined_with(self, other: Self) -> Self:
         """Return both at once: scalings multiply, and dopamine levels add."""
         ours, theirs = dataclasses.asdict(self), dataclasses.asdict(other)
-        return type(self)(**{name: ours[name] + theirs[name] if name in DOPAMINE else ours[name] * theirs[name] for name in ours})
+        return type(self)(
+            **{name: ours[name] + theirs[name] if name in DOPAMINE else ours[name] * theirs[name] for name in ours}
+        )
 
     def on_population(self, population: Population) -> Population:
         cell = population.cell
         leak = (1 - _DOPAMINE_ON_LEAK * self.d1) * (1 + _DOPAMINE_ON_LEAK * self.d2) if cell.excitatory else 1
         cell = dataclasses.replace(cell, leak_ns=cell.leak_ns * leak, afferent_ns=cell.afferent_ns * self.ampa)
-        return dataclasses.replace(population, cell=cell, discharge_ns=population.discharge_ns * self._scaling("nmda", population))
+        return dataclasses.replace(
+            population, cell=cell, discharge_ns=population.discharge_ns * self._scaling("nmda", population)
+        )
 
     def on_projection(self, projection: Projection, target: Population) -> Projection:
-        return dataclasses.replace(projection, total_ns=projection.total_ns * self._scaling(projection.receptor, target))
+        return dataclasses.replace(
+            projection, total_ns=projection.total_ns * self._scaling(projection.receptor, target)
+        )
 
     def _scaling(self, receptor: str, target: Population) -> float:
         if receptor == "ampa":

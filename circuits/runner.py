@@ -12,7 +12,7 @@ import numpy as np
 from ..core.errors import SimulationError
 from ..core.progress import progress
 from .builds import program_for
-from .children import POLL_SECONDS, child, last_words, scratch, worker_command
+from .children import POLL_SECONDS, child, last_words, scratch, usable_cores, worker_command
 from .runs import Run, Spikes
 
 Summary = TypeVar("Summary")
@@ -20,13 +20,12 @@ Summary = TypeVar("Summary")
 
 def run_all(runs: Sequence[Run], summarise: Callable[[Spikes], Summary]) -> list[Summary]:
     """Return a summary of each run's spikes, taken as soon as it ends so that spikes do not pile up."""
-    workers = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     for layout in {run.layout for run in runs}:
         program_for(layout)
     waiting, active, summaries = list(enumerate(runs))[::-1], {}, {}
     with progress("Simulating spikes", len(runs)) as advance, contextlib.ExitStack() as stack:
         while waiting or active:
-            while waiting and len(active) < workers:
+            while waiting and len(active) < usable_cores():
                 index, run = waiting.pop()
                 active[index] = stack.enter_context(contextlib.closing(_attend(run)))
             for index, attendant in list(active.items()):
@@ -69,7 +68,10 @@ def _read(run: Run, folder: Path, files: dict[str, str]) -> Spikes:
     steps = [np.rint(read(f"times_{index}") / step).astype(np.int64) for index in groups]
     indices, counts = ([read(f"{name}_{index}", np.int32) for index in groups] for name in ("cells", "count"))
     # A program that cannot write, on a full disk say, still ends as though all were well.
-    whole = all(count.tolist() == [len(times)] == [len(cells)] for count, times, cells in zip(counts, steps, indices, strict=True))
+    whole = all(
+        count.tolist() == [len(times)] == [len(cells)]
+        for count, times, cells in zip(counts, steps, indices, strict=True)
+    )
     if not whole or not np.allclose(read("end").sum(), run.duration, rtol=0, atol=step / 2):
         raise SimulationError(f"A circuit's results in {folder.parent} are incomplete. Is that disk full?")
     return Spikes(run, steps, indices, np.concatenate([read(f"peak_{index}") for index in groups]))

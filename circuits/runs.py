@@ -76,12 +76,16 @@ class Run:
                 raise InputError(f"{name} must be a whole number of time steps of {step:g} ms.")
         cell_seconds = n_bins * bin_width * sum(population.size for population in circuit.populations)
         if cell_seconds > MAX_CELL_SECONDS:
-            raise InputError(f"Cells times seconds is {cell_seconds:,.0f}, past the limit of {MAX_CELL_SECONDS:,} for one run.")
+            raise InputError(
+                f"Cells times seconds is {cell_seconds:,.0f}, past the limit of {MAX_CELL_SECONDS:,} for one run."
+            )
         moving = _series("movement", movement, n_bins)
         for extreme in (moving.min(), moving.max()):
             number("movement", extreme, low=0, high=MAX_MOVEMENT)
         if not isinstance(extra_input_hz, Mapping):
-            raise InputError(f"extra_input_hz must be a dict from a population's name to its input; got {extra_input_hz!r:.80}.")
+            raise InputError(
+                f"extra_input_hz must be a dict from a population's name to its input; got {extra_input_hz!r:.80}."
+            )
         rates = np.column_stack([group.input_hz + group.discharge_hz * moving for group in circuit.populations])
         for name, extra in extra_input_hz.items():
             rates[:, circuit.populations.index(circuit.population(name))] += _series("extra_input_hz", extra, n_bins)
@@ -92,7 +96,9 @@ class Run:
     @property
     def layout(self) -> Layout:
         groups = self.circuit.populations
-        return Layout(tuple(group.size for group in groups), tuple(group.cell.excitatory for group in groups), self.time_step_ms)
+        return Layout(
+            tuple(group.size for group in groups), tuple(group.cell.excitatory for group in groups), self.time_step_ms
+        )
 
     @property
     def duration(self) -> float:
@@ -134,10 +140,15 @@ class Run:
         circuit = self.circuit
         for index, group in enumerate(circuit.populations):
             afferent = group.cell.afferent_ns * self.input_hz[:, index].max() * AMPA_DECAY_MS / 1e3
-            total_ns = group.cell.leak_ns + afferent + self._discharge_ns()[:, index].max() + sum(
-                link.total_ns * (1 if link.receptor == "nmda" else peak_gates[circuit.names.index(link.source)])
-                for link in circuit.projections
-                if link.target == group.name
+            total_ns = (
+                group.cell.leak_ns
+                + afferent
+                + self._discharge_ns()[:, index].max()
+                + sum(
+                    link.total_ns * (1 if link.receptor == "nmda" else peak_gates[circuit.names.index(link.source)])
+                    for link in circuit.projections
+                    if link.target == group.name
+                )
             )
             if not total_ns * self.time_step_ms / 1e3 < group.cell.capacitance_nf:
                 raise DivergenceError(
@@ -171,7 +182,9 @@ class Spikes(NamedTuple):
         """Return each population's spikes in each bin, [time, population], or raise if they cannot be trusted."""
         run = self.run
         run.check_stable(self.peak_gates)
-        return np.column_stack([np.bincount(steps // run.steps_per_bin, minlength=len(run.movement)) for steps in self.steps])
+        return np.column_stack(
+            [np.bincount(steps // run.steps_per_bin, minlength=len(run.movement)) for steps in self.steps]
+        )
 
     def rates(self) -> Floats:
         return self.counts() / np.array(self.run.layout.sizes) / self.run.bin_width

@@ -35,7 +35,9 @@ def wiring_graph(circuit: "Circuit") -> nx.MultiDiGraph:
 def draw_wiring(graph: nx.MultiDiGraph, ax: Axes | None = None) -> Axes:
     """Draw the populations on a ring."""
     angles = np.pi * (0.5 + (2 * np.arange(len(graph)) + 1) / len(graph))
-    places = {node: (float(np.cos(angle)), float(np.sin(angle).round(9))) for node, angle in zip(graph, angles, strict=True)}
+    places = {
+        node: (float(np.cos(angle)), float(np.sin(angle).round(9))) for node, angle in zip(graph, angles, strict=True)
+    }
     labels = {
         node: f"{node}\n{about['size']:,} cells\n{about['input_hz']:,g} Hz input" if about else node
         for node, about in graph.nodes(data=True)

@@ -12,6 +12,7 @@ from pathlib import Path
 import brian2 as b2
 import numpy as np
 
+from .children import usable_cores
 from .network import build_network
 from .runs import Layout
 
@@ -34,11 +35,18 @@ def build(layout: Layout, folder: Path) -> None:
     b2.set_device("cpp_standalone", build_on_run=False)
     b2.prefs.codegen.cpp.extra_compile_args_gcc = _FLAGS + _GCC_FLAGS + _X86_FLAGS * (platform.machine() == "x86_64")
     b2.prefs.devices.cpp_standalone.openmp_threads = 0
+    b2.prefs.devices.cpp_standalone.extra_make_args_unix = [f"-j{usable_cores()}"]
     network, namespace, results = build_network(layout)
     network.add(network["cells_0"].run_regularly("stopped = stop_if(t > duration - 1.5 * dt)", name="stop"))
     network.run(1e5 * b2.second, namespace={**namespace, "stop_if": stop_if})
-    b2.device.build(directory=str(folder), run=False, with_output=False)
-    (folder / "results.json").write_text(json.dumps({name: b2.device.get_array_filename(var) for name, var in results.items()}))
+    b2.device.build(directory=str(folder), compile=False, run=False, with_output=False)
+    # Brian2 times every step with a system call, which is a fifth of the cost of ours.
+    loop = folder / "network.cpp"
+    loop.write_text(loop.read_text().replace("std::clock()", "0"))
+    b2.device.compile_source(str(folder), "unix", debug=False, clean=False)
+    (folder / "results.json").write_text(
+        json.dumps({name: b2.device.get_array_filename(var) for name, var in results.items()})
+    )
 
 
 def run(layout: Layout, values: dict[str, np.ndarray], folder: Path) -> None:

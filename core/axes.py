@@ -24,3 +24,13 @@ def plain(text: object) -> str:
     """Keep Matplotlib from reading a user's label as a formula, or hiding it from a legend."""
     escaped = str(text).replace("$", r"\$")
     return f" {escaped}" if escaped.startswith("_") else escaped
+
+
+def legend_above(ax: "Axes", markerscale: float = 1) -> "Axes":
+    """Put the legend, if there is anything for it, where it can cover no data."""
+    if ax.get_legend_handles_labels()[0]:
+        ax.legend(
+            loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False, fontsize=8, markerscale=markerscale,
+            borderaxespad=0, handlelength=1.4, handletextpad=0.5, columnspacing=1,
+        )  # fmt: skip
+    return ax

@@ -19,13 +19,13 @@ Result = TypeVar("Result")
 MAX_LOG_PRECISION = 64.0
 
 
-def one_of(kind: str, name: object, known: Collection[str]) -> str:
-    """Return `name` if it is known; otherwise raise, suggesting the nearest known name."""
+def one_of(kind: str, name: object, known: Collection[str], summary: str = "") -> str:
+    """Return `name` if it is known; otherwise raise, suggesting the nearest, and listing or summarising all."""
     if isinstance(name, str) and name in known:
         return name
     nearest = difflib.get_close_matches(str(name).lower(), known, n=1)
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
-    raise InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(known) or '(none)'}.")
+    raise InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {summary or ', '.join(known) or '(none)'}.")
 
 
 def known_keywords(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

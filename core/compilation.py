@@ -51,7 +51,9 @@ def compile_for(function: Callable[..., Any], *examples: Any, small: bool = Fals
 def _load_or_compile(lowered: jax.stages.Lowered, small: bool) -> jax.stages.Compiled:
     device = jax.devices()[0]
     options: dict[str, Any] = _SMALL_CPU_OPTIONS if small and device.platform == "cpu" else {}
-    path = cache_entry("jax", lowered.as_text(), options, versions()["jaxlib"], device.device_kind, os.environ.get("XLA_FLAGS"))
+    path = cache_entry(
+        "jax", lowered.as_text(), options, versions()["jaxlib"], device.device_kind, os.environ.get("XLA_FLAGS")
+    )
     # An absent, damaged or foreign entry is only a miss; zlib's checksum keeps damaged code from being run.
     with contextlib.suppress(OSError, zlib.error, pickle.UnpicklingError, jax.errors.JaxRuntimeError):
         return serialize_executable.deserialize_and_load(

@@ -1,6 +1,7 @@
 """The four regimes of force matching, and the rule that labels an agent with one."""
 
 import dataclasses
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import xarray as xr
@@ -59,13 +60,18 @@ def classify(model: "ForceMatching", thresholds: Thresholds, scheme: str) -> xr.
         "false_cause_z_threshold": thresholds.false_cause_z,
         "illusion_threshold": thresholds.illusion_ratio * float(reference.illusion),
     }
-    tests = {"catatonia": "peak_force", "delusion": "false_cause_z", "compensated": "illusion"}
-    regime = next((name for name, key in tests.items() if trial[key] < limits[f"{key}_threshold"]), "healthy")
+    regime = label({name: trial[name].item() for name in MEASURES}, limits)
     cause = _cause(model, healthy, thresholds.force_ratio) if regime == "catatonia" else ""
     return xr.Dataset(
         {"regime": regime, "cause": cause, **{name: trial[name] for name in MEASURES}, **limits},
         attrs=provenance({**model.parameters, "thresholds": dataclasses.asdict(thresholds)}, scheme=scheme),
     )
+
+
+def label(measures: Mapping[str, float], limits: Mapping[str, float]) -> str:
+    """Return the first regime whose measure is below its `_threshold` in `limits`."""
+    tests = {"catatonia": "peak_force", "delusion": "false_cause_z", "compensated": "illusion"}
+    return next((name for name, key in tests.items() if measures[key] < limits[f"{key}_threshold"]), "healthy")
 
 
 def _cause(model: "ForceMatching", healthy: "ForceMatching", force_ratio: float) -> str:

@@ -2,8 +2,9 @@
 
 import gc
 import sys
+import warnings
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
@@ -24,6 +25,15 @@ app.add_typer(simulate, name="simulate")
 Scheme = Annotated[str, Option(help="'adaptive' solves the equations; 'spm' takes the papers' one step a bin.")]
 Seed = Annotated[int, Option(help="Seeds the noise.")]
 Format = Annotated[str, Option("--format", help="Of the figures: png, pdf or svg.")]
+Folder = Annotated[Path | None, Option(help="Write figures, tables and summary.json into this folder.")]
+Json = Annotated[bool, Option("--json", help="Print the summary as JSON.")]
+ThresholdOptions = Annotated[
+    list[str] | None,
+    Option("--threshold", metavar="NAME=VALUE", help="Change force_ratio, false_cause_z or illusion_ratio."),
+]
+K = Annotated[float, Option(help="Log-precision is K log(gain). A convention, from 1 to 4.")]
+Duration = Annotated[float, Option(help="Simulated seconds for each gain. Four times as long halves the intervals.")]
+_MOST_STEPS = 200
 
 
 @app.command()
@@ -77,16 +87,13 @@ def simulate_force_matching(
         list[str] | None, Option(metavar="COLUMN=VALUE", help="Keep only these rows of the measured table.")
     ] = None,
     newtons_per_unit: Annotated[float, Option(help="Newtons for one model unit of force.")] = 1.0,
-    thresholds: Annotated[
-        list[str] | None,
-        Option("--threshold", metavar="NAME=VALUE", help="Change force_ratio, false_cause_z or illusion_ratio."),
-    ] = None,
+    thresholds: ThresholdOptions = None,
     repeats: Annotated[int, Option(help="Also run this many noisy trials, for intervals.")] = 0,
     seed: Seed = 1,
     scheme: Scheme = "adaptive",
-    out: Annotated[Path | None, Option(help="Write figures, tables and summary.json into this folder.")] = None,
+    out: Folder = None,
     figure_format: Format = "png",
-    as_json: Annotated[bool, Option("--json", help="Print the summary as JSON.")] = False,
+    as_json: Json = False,
 ) -> None:
     """Simulate a press, label the regime, and predict the forces of an experiment."""
     from . import simulate_force_matching as command
@@ -101,6 +108,106 @@ def simulate_force_matching(
     command.add_trial(output, model, amplitude, series_table, repeats=repeats, seed=seed, scheme=scheme)
     command.add_prediction(output, model, targets or [], measured_table, newtons_per_unit, scheme)
     output.finish(out, as_json=as_json)
+
+
+@app.command()
+def hypothesis(
+    settings: Annotated[
+        list[str] | None,
+        Option(
+            "--set",
+            metavar="NAME=VALUE",
+            help="Such as sensory.nmda_interneuron=0.3, higher.d1=1 or ketamine=0.2; see --list.",
+        ),
+    ] = None,
+    rivals: Annotated[
+        list[str] | None,
+        Option(
+            "--versus", metavar="NAME=VALUE,...", help="Compare with another hypothesis, or with 'healthy'. Repeatable."
+        ),
+    ] = None,
+    vary: Annotated[
+        str | None, Option(metavar="NAME=FROM:TO:COUNT", help="Add a dose-response curve of one setting.")
+    ] = None,
+    sensitivity: Annotated[
+        bool, Option("--sensitivity", help="Show how the result moves with k and with the NMDA share of the discharge.")
+    ] = False,
+    k: K = 2.0,
+    duration: Duration = 30.0,
+    thresholds: ThresholdOptions = None,
+    seed: Seed = 1,
+    out: Folder = None,
+    figure_format: Format = "png",
+    as_json: Json = False,
+    list_names: Annotated[bool, Option("--list", help="Name what can be set and stop.")] = False,
+) -> None:
+    """Change receptors, measure the gain of spiking circuits, and predict force matching and its regime."""
+    if list_names:
+        from ..circuits.manipulations import describe_settings
+
+        typer.echo(describe_settings())
+        return
+    from ..analysis import Hypothesis, compare
+    from ..predictive_coding import Thresholds
+    from . import hypothesis as command
+    from .output import Output
+
+    output, ours = Output(figure_format), Hypothesis(_numbers("--set", settings))
+    others = [
+        Hypothesis(_numbers("--versus", [] if rival == "healthy" else rival.split(","))) for rival in rivals or []
+    ]
+    options: dict[str, Any] = {
+        "seed": seed,
+        "k": k,
+        "duration": duration,
+        "thresholds": Thresholds(**_numbers("--threshold", thresholds)),
+    }
+    # The doses go first, so that a bad one is refused before any long work.
+    doses = ours.dose_response(*_range("--vary", vary), **options) if vary else None
+    result = compare([ours, *others], **options)
+    command.add_prediction(output, ours, result.isel(hypothesis=0).drop_dims("rival"))
+    command.add_curves(output, result)
+    if others:
+        command.add_comparison(output, "comparison", result, "Side by side (± is the 95% interval)")
+        command.add_verdicts(output, result)
+    if doses is not None:
+        command.add_dose_response(output, doses)
+    if sensitivity:
+        command.add_sensitivity(output, ours.sensitivity(**options), "the result")
+    elif ours.acts_on_the_discharge():
+        output.say(
+            "\nThis assumes that NMDA carries that share of the discharge. If AMPA does, the result can reverse: see --sensitivity."
+        )
+    output.finish(out, as_json=as_json)
+
+
+@app.command()
+def calibrate(
+    k: K = 2.0,
+    share: Annotated[float, Option(help="The share of the discharge that NMDA carries.")] = 0.75,
+    duration: Duration = 60.0,
+    seed: Seed = 0,
+) -> None:
+    """Find the corollary discharge that gives the healthy circuit an attenuation of 6."""
+    from ..analysis import calibrate_discharge
+    from ..circuits.library import DISCHARGE_STRENGTH
+
+    found = calibrate_discharge(k=k, discharge_nmda_share=share, duration=duration, seed=seed)
+    typer.echo(
+        f"Discharge strength {found.strength:.3f} (95% interval {found.strength_low:.3f} to {found.strength_high:.3f})."
+    )
+    typer.echo(f"For the default k and share, psygain uses {DISCHARGE_STRENGTH}.")
+
+
+def _range(option: str, given: str) -> tuple[str, list[float]]:
+    ((name, text),) = _pairs(option, [given]).items()
+    try:
+        first, last, count = (kind(part) for kind, part in zip((float, float, int), text.split(":"), strict=True))
+    except ValueError:
+        raise InputError(f"{option} takes NAME=FROM:TO:COUNT; got {given!r}.") from None
+    if not 2 <= count <= _MOST_STEPS:
+        raise InputError(f"{option} takes a COUNT from 2 to {_MOST_STEPS}; got {count}.")
+    return name, [round(first + (last - first) * step / (count - 1), 12) for step in range(int(count))]
 
 
 def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
@@ -129,6 +236,7 @@ def main() -> None:
     # Importing and tracing make a million long-lived objects, and looking for garbage among them costs a second.
     gc.set_threshold(1_000_000)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     try:
         app(prog_name="psygain")
     except PsygainError as error:

@@ -1,0 +1,1 @@
+"""Gain, measured from spikes, and the log-precision that it stands for."""

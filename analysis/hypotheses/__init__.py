@@ -1,0 +1,1 @@
+"""From a change of receptors to a symptom."""

@@ -8,3 +8,11 @@ from .beliefs import plot_trial as plot_trial
 from .force_matching import plot_matching_curve as plot_matching_curve
 from .force_matching import plot_prediction as plot_prediction
 from .force_matching import plot_regime as plot_regime
+from .hypotheses import plot_dose_response as plot_dose_response
+from .hypotheses import plot_hypotheses as plot_hypotheses
+from .hypotheses import plot_hypothesis_curves as plot_hypothesis_curves
+from .hypotheses import plot_sensitivity as plot_sensitivity
+from .spikes import plot_gain as plot_gain
+from .spikes import plot_input_output as plot_input_output
+from .spikes import plot_raster as plot_raster
+from .spikes import plot_rates as plot_rates

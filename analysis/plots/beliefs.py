@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 
-from ...core.axes import PALETTE, axes_or_new, plain
+from ...core.axes import PALETTE, axes_or_new, legend_above, plain
 from ...core.checks import one_of
 
 _Z_90 = 1.645
@@ -121,10 +121,4 @@ def _reference(ax: Axes, values: xr.DataArray, label: str, **style: str) -> None
 def _finish(ax: Axes, result: xr.Dataset, quantity: str) -> Axes:
     ax.set(xlabel="Time (bins of 100 ms)" if "true_force" in result else "Time (bins)", ylabel=quantity)
     ax.margins(x=0)
-    if ax.get_legend_handles_labels()[0]:
-        # Above the axes, where it can cover no data.
-        ax.legend(
-            loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False, fontsize=8,
-            borderaxespad=0, handlelength=1.4, handletextpad=0.5, columnspacing=1,
-        )  # fmt: skip
-    return ax
+    return legend_above(ax)

@@ -20,7 +20,7 @@ def plot_matching_curve(curve: xr.Dataset, ax: Axes | None = None, *, label: str
     if "peak_force_low" in curve:
         ax.vlines(curve.matched_force_mean, curve.peak_force_low, curve.peak_force_high, color=color)
         ax.hlines(curve.peak_force_mean, curve.matched_force_low, curve.matched_force_high, color=color)
-    return _against_identity(ax, "Matched external force (model units)", "Self-generated force (model units)")
+    return against_identity(ax, "Matched external force (model units)", "Self-generated force (model units)")
 
 
 def plot_prediction(prediction: xr.Dataset, ax: Axes | None = None, *, measured: pd.DataFrame | None = None) -> Axes:
@@ -34,7 +34,7 @@ def plot_prediction(prediction: xr.Dataset, ax: Axes | None = None, *, measured:
         ax.plot(means.index, means, marker, color=colour, label=plain(f"measured: {group}" if group else "measured"))
     marker = "." if prediction.sizes["target_force"] < 20 else ""
     ax.plot(prediction.target_force, prediction.produced_force, marker=marker, color=BLUE, label="predicted")
-    return _against_identity(ax, "Target force (N)", "Produced force (N)")
+    return against_identity(ax, "Target force (N)", "Produced force (N)")
 
 
 def plot_regime(label: xr.Dataset, ax: Axes | None = None) -> Axes:
@@ -52,7 +52,8 @@ def plot_regime(label: xr.Dataset, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _against_identity(ax: Axes, xlabel: str, ylabel: str) -> Axes:
+def against_identity(ax: Axes, xlabel: str, ylabel: str) -> Axes:
+    """Add the line on which forces are judged truly, the labels and the legend."""
     if _VERIDICAL not in ax.get_legend_handles_labels()[1]:
         ax.axline((0, 0), slope=1, color="0.5", linestyle="--", linewidth=0.9, label=_VERIDICAL)
     ax.set(xlabel=xlabel, ylabel=ylabel)

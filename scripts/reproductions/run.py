@@ -18,13 +18,17 @@ class Claim(NamedTuple):
 
     claim: str
     source: str
-    measured: float
+    measured: float | str
     expected: str
     holds: bool
 
     @classmethod
     def above(cls, claim: str, source: str, measure: str, value: float, limit: float) -> "Claim":
         return cls(claim, source, float(value), f"{measure} > {limit:.3g}", bool(value > limit))
+
+    @classmethod
+    def equal(cls, claim: str, source: str, measure: str, value: str, expected: str) -> "Claim":
+        return cls(claim, source, value, f"{measure} = {expected}", value == expected)
 
     @classmethod
     def below(cls, claim: str, source: str, measure: str, value: float, limit: float) -> "Claim":
@@ -37,7 +41,7 @@ def run_reproductions(names: Sequence[str], folder: Path, *, scheme: str, seed: 
     for name in [one_of("reproduction", name, REPRODUCTIONS) for name in dict.fromkeys(names)]:
         output = Output(figure_format)
         output.summary |= {"name": name, "scheme": scheme, "seed": seed}
-        output.say(REPRODUCTIONS[name])
+        output.say(f"\n{name}: {REPRODUCTIONS[name]}")
         module = importlib.import_module(f".{name.replace('-', '_')}", __package__)
         claims: list[Claim] = module.reproduce(output, scheme, seed)
         output.summary["claims"] = [claim._asdict() for claim in claims]

@@ -1,0 +1,154 @@
+"""The steps of `psygain hypothesis`. The reproduction of receptors shows its results the same way."""
+
+import itertools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from ..analysis import plots
+from ..analysis.gain.intervals import Interval
+from ..analysis.hypotheses.chain import PRECISIONS, STATES
+from ..analysis.hypotheses.hypothesis import Hypothesis
+from ..circuits import MANIPULATIONS
+from ..predictive_coding.presses import MEASURES
+from .output import Output
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_QUANTITIES = (*PRECISIONS, *MEASURES)
+_SHOWN = {
+    "attenuation": "attenuation",
+    "compensation": "priors",
+    "peak_force": "peak force",
+    "false_cause_z": "false cause z",
+}
+
+
+def summary_of(result: xr.Dataset) -> dict[str, Any]:
+    """Return one prediction as JSON holds it."""
+    rates = {
+        state: {
+            str(name): Interval.read(result.sel(state=state, population=name), "rate")._asdict()
+            for name in result.population.to_numpy()
+        }
+        for state in STATES
+    }
+    return {
+        **{name: result[name] for name in ("regime", "cause", "status", "k", "discharge_nmda_share")},
+        **{name: Interval.read(result, name)._asdict() for name in _QUANTITIES},
+        "regime_share": result.regime_share.to_pandas().to_dict(),
+        "rate_hz": rates,
+    }
+
+
+def add_prediction(output: Output, hypothesis: Hypothesis, result: xr.Dataset) -> None:
+    """Show one prediction in full."""
+    output.summary |= {"settings": hypothesis.settings, **result.attrs, **summary_of(result)}
+    del output.summary["parameters"]
+    output.datasets["hypothesis"] = result
+    output.say(
+        f"{hypothesis.name} (seed {result.seed}, k = {result.k:g}, NMDA carries {result.discharge_nmda_share:.0%} of the discharge)"
+    )
+    for name in dict.fromkeys(setting.rpartition(".")[2] for setting in hypothesis.settings):
+        if name in MANIPULATIONS:
+            output.say(f"{name} scales {MANIPULATIONS[name].scales}. {MANIPULATIONS[name].evidence}")
+    title = f"Regime: {result.regime.item()}" + f", from {result.cause.item()}" * bool(result.cause.item())
+    if result.status == "ok":
+        title += f" (in {result.regime_share.sel(label=result.regime):.0%} of draws)"
+    table = pd.DataFrame(
+        [(name, *Interval.read(result, name)) for name in _QUANTITIES], columns=["measure", "estimate", "2.5%", "97.5%"]
+    )
+    output.show(title, table)
+    if result.status != "ok":
+        output.say(result.status.item())
+    output.show("Firing rates (Hz)", result.rate.to_pandas().reset_index())
+
+
+def add_curves(output: Output, result: xr.Dataset) -> None:
+    """Draw each hypothesis's matching curve."""
+    table = result[[name for name in result.data_vars if str(name).startswith("curve_")]].to_dataframe().reset_index()
+    size = (5.5, 4.8 + 0.2 * result.sizes["hypothesis"])
+    output.figure(
+        "matching_curves", table, size, lambda figure: plots.plot_hypothesis_curves(result, figure.subplots())
+    )
+
+
+def add_dose_response(output: Output, result: xr.Dataset, *, show: bool = True) -> None:
+    def draw(figure: "Figure") -> None:
+        for ax, measure in zip(figure.subplots(1, len(_SHOWN)), _SHOWN, strict=True):
+            plots.plot_dose_response(result, measure, ax)
+
+    add_table(output, "dose_response", result, ["dose"], f"Against {result.varied}" * show)
+    output.figure("dose_response", output.tables["dose_response"], (15, 3.6), draw)
+
+
+def add_sensitivity(output: Output, result: xr.Dataset, subject: str) -> None:
+    def draw(figure: "Figure") -> None:
+        panels = itertools.product(["discharge_nmda_share", "k"], ["attenuation", "peak_force", "false_cause_z"])
+        for ax, (varied, measure) in zip(figure.subplots(2, 3).flat, panels, strict=True):
+            plots.plot_sensitivity(result, varied, measure, ax)
+
+    title = f"How {subject} depends on k and on the NMDA share of the discharge (healthy attenuation is 6 in each)"
+    add_table(output, "sensitivity", result.assign(share=result.discharge_nmda_share), ["k", "share"], title)
+    output.figure("sensitivity", output.tables["sensitivity"], (11, 6.5), draw)
+
+
+def add_comparison(output: Output, name: str, result: xr.Dataset, title: str) -> None:
+    """Show hypotheses side by side."""
+
+    def draw(figure: "Figure") -> None:
+        for ax, measure in zip(figure.subplots(1, len(_SHOWN), sharey=True), _SHOWN, strict=True):
+            plots.plot_hypotheses(result, measure, ax).get_legend().remove()
+        entries = {
+            label: handle for ax in figure.axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
+        }
+        figure.legend(
+            list(entries.values()), list(entries), loc="outside upper center", ncols=len(entries), frameon=False
+        )
+
+    add_table(output, name, result, ["hypothesis"], title)
+    output.figure(name, output.tables[name], (14, 1.4 + 0.32 * result.sizes["hypothesis"]), draw)
+
+
+def add_verdicts(output: Output, result: xr.Dataset, *, only_alike: bool = False) -> None:
+    """Say which pairs an experiment could tell apart."""
+    verdicts = result[["apart_by_force_matching", "apart_by_firing_rates"]]
+    pairs = np.triu(np.ones(result.apart_by_force_matching.shape, bool), 1).ravel()
+    table = verdicts.to_dataframe(["hypothesis", "rival"])[pairs].reset_index()
+    output.tables["told_apart"], output.summary["told_apart"] = table, table.to_dict("records")
+    title = (
+        f"Told apart, at resolutions of {result.force_resolution:g} in force and {result.rate_resolution:.0%} in rate?"
+    )
+    shown = table[table["apart_by_force_matching"] == "no"] if only_alike else table
+    output.show(title, shown.rename(columns=lambda column: column.removeprefix("apart_")))
+
+
+def add_table(output: Output, name: str, result: xr.Dataset, keys: Sequence[str], title: str) -> None:
+    """Keep predictions along one axis as a dataset, a table and JSON, and print them if there is a `title`."""
+    (axis,) = result.regime.dims
+    rows = [result.isel({axis: index}) for index in range(result.sizes[axis])]
+    output.datasets[name] = result
+    output.summary[name] = [{key: row[key] for key in keys} | summary_of(row) for row in rows]
+    flat = result[[variable for variable in result.data_vars if result[variable].dims == (axis,)]].to_dataframe()
+    flat = flat.reset_index(drop=axis not in keys)
+    for state, population in itertools.product(STATES, result.population.to_numpy()):
+        flat[f"rate_{state}_{population}"] = result.rate.sel(state=state, population=population).to_numpy()
+    output.tables[name] = flat
+    if title:
+        shown = {label: [_brief(Interval.read(row, measure)) for row in rows] for measure, label in _SHOWN.items()}
+        output.show(title, flat[[*keys, "regime"]].assign(**shown))
+        for row in rows:
+            if row.status != "ok":
+                output.say(f"{', '.join(str(row[key].item()) for key in keys)}: {row.status.item()}")
+
+
+def _brief(interval: Interval) -> str:
+    """Return an estimate with the larger half of its 95% interval, or whatever bound there is."""
+    estimate, low, high = interval
+    if np.isfinite(estimate):
+        return f"{estimate:.2f}±{max(estimate - low, high - estimate):.2f}" if high > low else f"{estimate:.2f}"
+    return f"> {low:.2f}" if np.isfinite(low) else f"< {high:.2f}" if np.isfinite(high) else "-"
