@@ -31,6 +31,6 @@ if __name__ == "__main__":
         )
         fine, fine_half = change(pair, duration=120, seed=0, time_step_ms=0.025)
         print(
-            f"  a quarter of the time step, over 120 s, changes it by {fine - truth:.2f} ± {np.hypot(fine_half, truth_half):.2f}",
+            f"  a quarter of the time step changes it by {fine - truth:.2f} ± {np.hypot(fine_half, truth_half):.2f}",
             flush=True,
         )

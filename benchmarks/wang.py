@@ -31,11 +31,11 @@ MEASURES = {  # the population and the bins
 def conventional(folder: str) -> None:
     """Build it, then run a trial for each line of input and print the loop's seconds and the rates."""
     import brian2 as b2
-    from brian2 import Hz, ms, mV, nF, nS
+    from brian2 import Hz, ms, nF, nS
 
     b2.set_device("cpp_standalone", build_on_run=False)
     membrane = """
-    dv/dt = (-g_leak * (v + 70 * mV) - g_fast * v - g_gaba * (v + 70 * mV) - i_nmda) / capacity : volt (unless refractory)
+    dv/dt = (-(g_leak + g_gaba) * (v + 70 * mV) - g_fast * v - i_nmda) / capacity : volt (unless refractory)
     i_nmda = g_nmda * v / (1 + exp(-0.062 * v / mV) / 3.57) : amp
     dg_fast/dt = -g_fast / (2 * ms) : siemens
     dg_gaba/dt = -g_gaba / (5 * ms) : siemens
@@ -63,7 +63,7 @@ def conventional(folder: str) -> None:
         return synapses
 
     def weight(source):
-        return f"(1 + int(pool_post < 2) * (0.7 * int({source} == pool_post) - 0.7 * 0.15 / 0.85 * int({source} != pool_post)))"
+        return f"(1 + 0.7 * int(pool_post < 2) * (int({source} == pool_post) - 0.15) / 0.85)"
 
     recurrent = connect(pyramids, pyramids, "w : siemens", on_pre="g_fast += w", delay=0.5 * ms)
     recurrent.w = f"0.05 * nS * {weight('pool_pre')}"

@@ -47,7 +47,7 @@ def program_for(layout: Layout) -> Program | None:
             _programs[entry] = _load(entry) or _build_once(layout, entry)
         except _NoCompilerError as reason:
             if None not in _programs.values():
-                message = f"Circuits will run in NumPy, which is over 100 times slower: {reason}"
+                message = f"Circuits will run in NumPy, which is about 100 times slower: {reason}"
                 warnings.warn(message, RuntimeWarning, stacklevel=2)
             _programs[entry] = None
     return _programs[entry]

@@ -63,6 +63,8 @@ class Circuit:
 
     def with_receptors(self, receptors: Receptors | None = None, **settings: float) -> Self:
         """Return this circuit under a `Receptors`, under its fields given by name, or under both."""
+        if not isinstance(receptors, Receptors | None):
+            raise InputError(f"receptors must be a Receptors; got {receptors!r:.80}.")
         receptors = (receptors or Receptors()).combined_with(Receptors(**settings))
         return type(self)(
             [receptors.on_population(population) for population in self.populations],
@@ -104,7 +106,15 @@ class Circuit:
         """
         seed = resolve_seed(seed)
         n_bins = whole_bins(duration, bin_width)
-        run = Run.of(self, n_bins, bin_width, movement, extra_input_hz or {}, stream(seed), time_step_ms)
+        run = Run.of(
+            self,
+            n_bins,
+            bin_width,
+            movement,
+            {} if extra_input_hz is None else extra_input_hz,
+            stream(seed),
+            time_step_ms,
+        )
         (spikes,) = run_all([run], lambda spikes: spikes)
         variables = {
             "rate": (("time", "population"), spikes.rates(), {"units": "Hz"}),

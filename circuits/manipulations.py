@@ -92,7 +92,7 @@ def describe_settings() -> str:
             "Put 'sensory.' or 'higher.' before a name to set one level alone. Scalings are 1 when healthy.\n",
             fields,
             "nmda, gaba\n    Scale both cell types at once.",
-            "sensory.discharge_nmda_share\n    How much of the corollary discharge NMDA carries, in health too. 0.75 is assumed.\n",
+            "sensory.discharge_nmda_share\n    The share that NMDA carries, in health too. 0.75 is assumed.\n",
             *named,
         ]
     )

@@ -68,7 +68,7 @@ def build_network(layout: Layout) -> tuple[b2.Network, dict[str, Any], dict[str,
         for receptor in (("ampa", "nmda") if excitatory else ("gaba",))
     }
     groups = [_cells(index, layout, gates, clock) for index in range(len(layout.sizes))]
-    objects, results = [*groups], {}
+    objects, results = [*groups], {"end": clock.variables["t"]}
     for index, (cells, excitatory) in enumerate(zip(groups, layout.excitatory, strict=True)):
         # Gates decay after the cells have used them, as a conductance kept in each cell would.
         fast = b2.NeuronGroup(1, _FAST_GATE, method="euler", clock=clock, order=1, name=f"fast_{index}")
@@ -92,7 +92,6 @@ def build_network(layout: Layout) -> tuple[b2.Network, dict[str, Any], dict[str,
             f"count_{index}": monitor.variables["N"],
             f"peak_{index}": fast.variables["peak"],
         }
-    results["end"] = clock.variables["t"]
     return b2.Network(objects, name="network"), namespace, results
 
 

@@ -22,7 +22,8 @@ def run_all(runs: Sequence[Run], summarise: Callable[[Spikes], Summary]) -> list
     """Return a summary of each run's spikes, taken as soon as it ends so that spikes do not pile up."""
     for layout in {run.layout for run in runs}:
         program_for(layout)
-    waiting, active, summaries = list(enumerate(runs))[::-1], {}, {}
+    waiting, summaries = list(enumerate(runs))[::-1], {}
+    active: dict[int, Generator[Spikes | None, None, None]] = {}
     with progress("Simulating spikes", len(runs)) as advance, contextlib.ExitStack() as stack:
         while waiting or active:
             while waiting and len(active) < usable_cores():

@@ -118,7 +118,7 @@ class Run:
         }
         for index, population in enumerate(circuit.populations):
             cell, size = population.cell, population.size
-            own = {
+            own: dict[str, Floats | float] = {
                 "bin_width": self.bin_width,
                 "capacitance": cell.capacitance_nf * 1e-9,
                 "g_leak": cell.leak_ns * 1e-9,
@@ -152,13 +152,13 @@ class Run:
             )
             if not total_ns * self.time_step_ms / 1e3 < group.cell.capacitance_nf:
                 raise DivergenceError(
-                    f"The network ran away: conductances on {group.name!r} may have reached {total_ns:,.0f} nS, more than a "
-                    f"step of {self.time_step_ms:g} ms can follow. Use a smaller time_step_ms, or milder settings."
+                    f"The network ran away: conductances on {group.name!r} may have reached {total_ns:,.0f} nS, "
+                    f"more than a step of {self.time_step_ms:g} ms can follow. Use a smaller time_step_ms."
                 )
 
     def _discharge_ns(self) -> Floats:
         drive = _DISCHARGE_DRIVE * self.movement
-        return np.outer(drive / (1 + drive), [group.discharge_ns for group in self.circuit.populations])
+        return np.outer(drive / (1 + drive), [group.discharge_ns for group in self.circuit.populations]).astype(float)
 
 
 class Spikes(NamedTuple):

@@ -20,14 +20,8 @@ _FLAGS = ["-w", "-O3", "-ffast-math", "-fno-finite-math-only", "-march=native", 
 # Without these, GCC leaves the cells' update scalar or uses half of each AVX-512 register.
 _GCC_FLAGS = ["--param=vect-max-version-for-alias-checks=200"]
 _X86_FLAGS = ["-mprefer-vector-width=512"]
-
-
-@b2.implementation("cpp", "inline double stop_if(bool done) { if (done) Network::_globally_stopped = true; return 0; }")
-@b2.declare_types(done="boolean")
-@b2.check_units(done=1, result=1)
-def stop_if(done: bool) -> float:
-    """End a standalone run early, so that its duration need not be compiled in."""
-    raise NotImplementedError("stop_if exists only in C++")
+# Ends a standalone run early, so that its duration need not be compiled in.
+_STOP_IF = "inline double stop_if(bool done) { if (done) Network::_globally_stopped = true; return 0; }"
 
 
 def build(layout: Layout, folder: Path) -> None:
@@ -37,6 +31,8 @@ def build(layout: Layout, folder: Path) -> None:
     b2.prefs.devices.cpp_standalone.openmp_threads = 0
     b2.prefs.devices.cpp_standalone.extra_make_args_unix = [f"-j{usable_cores()}"]
     network, namespace, results = build_network(layout)
+    stop_if = b2.Function(None, arg_units=[1], arg_types=["boolean"], return_unit=1)
+    stop_if.implementations.add_implementation("cpp", _STOP_IF, name="stop_if")
     network.add(network["cells_0"].run_regularly("stopped = stop_if(t > duration - 1.5 * dt)", name="stop"))
     network.run(1e5 * b2.second, namespace={**namespace, "stop_if": stop_if})
     b2.device.build(directory=str(folder), compile=False, run=False, with_output=False)

@@ -10,6 +10,7 @@ import typer
 from typer import Argument, Option
 
 from ..core.errors import DivergenceError, InputError, PsygainError
+from .options import parse_numbers, parse_pairs, parse_range
 from .reproductions import REPRODUCTIONS
 
 app = typer.Typer(
@@ -33,7 +34,6 @@ ThresholdOptions = Annotated[
 ]
 K = Annotated[float, Option(help="Log-precision is K log(gain). A convention, from 1 to 4.")]
 Duration = Annotated[float, Option(help="Simulated seconds for each gain. Four times as long halves the intervals.")]
-_MOST_STEPS = 200
 
 
 @app.command()
@@ -99,12 +99,12 @@ def simulate_force_matching(
     from . import simulate_force_matching as command
     from .output import Output
 
-    model = command.build_model(regime, _numbers("--set", settings))
+    model = command.build_model(regime, parse_numbers("--set", settings))
     series_table, measured_table = command.read_inputs(
-        series, measured, _pairs("--column", columns), _pairs("--where", where)
+        series, measured, parse_pairs("--column", columns), parse_pairs("--where", where)
     )
     output = Output(figure_format)
-    command.add_regime(output, model, _numbers("--threshold", thresholds), scheme)
+    command.add_regime(output, model, parse_numbers("--threshold", thresholds), scheme)
     command.add_trial(output, model, amplitude, series_table, repeats=repeats, seed=seed, scheme=scheme)
     command.add_prediction(output, model, targets or [], measured_table, newtons_per_unit, scheme)
     output.finish(out, as_json=as_json)
@@ -152,18 +152,18 @@ def hypothesis(
     from . import hypothesis as command
     from .output import Output
 
-    output, ours = Output(figure_format), Hypothesis(_numbers("--set", settings))
+    output, ours = Output(figure_format), Hypothesis(parse_numbers("--set", settings))
     others = [
-        Hypothesis(_numbers("--versus", [] if rival == "healthy" else rival.split(","))) for rival in rivals or []
+        Hypothesis(parse_numbers("--versus", [] if rival == "healthy" else rival.split(","))) for rival in rivals or []
     ]
     options: dict[str, Any] = {
         "seed": seed,
         "k": k,
         "duration": duration,
-        "thresholds": Thresholds(**_numbers("--threshold", thresholds)),
+        "thresholds": Thresholds(**parse_numbers("--threshold", thresholds)),
     }
     # The doses go first, so that a bad one is refused before any long work.
-    doses = ours.dose_response(*_range("--vary", vary), **options) if vary else None
+    doses = ours.dose_response(*parse_range("--vary", vary), **options) if vary else None
     result = compare([ours, *others], **options)
     command.add_prediction(output, ours, result.isel(hypothesis=0).drop_dims("rival"))
     command.add_curves(output, result)
@@ -175,9 +175,7 @@ def hypothesis(
     if sensitivity:
         command.add_sensitivity(output, ours.sensitivity(**options), "the result")
     elif ours.acts_on_the_discharge():
-        output.say(
-            "\nThis assumes that NMDA carries that share of the discharge. If AMPA does, the result can reverse: see --sensitivity."
-        )
+        output.say("\nThat NMDA share is assumed. If AMPA carries the discharge, this can reverse: see --sensitivity.")
     output.finish(out, as_json=as_json)
 
 
@@ -197,38 +195,6 @@ def calibrate(
         f"Discharge strength {found.strength:.3f} (95% interval {found.strength_low:.3f} to {found.strength_high:.3f})."
     )
     typer.echo(f"For the default k and share, psygain uses {DISCHARGE_STRENGTH}.")
-
-
-def _range(option: str, given: str) -> tuple[str, list[float]]:
-    ((name, text),) = _pairs(option, [given]).items()
-    try:
-        first, last, count = (kind(part) for kind, part in zip((float, float, int), text.split(":"), strict=True))
-    except ValueError:
-        raise InputError(f"{option} takes NAME=FROM:TO:COUNT; got {given!r}.") from None
-    if not 2 <= count <= _MOST_STEPS:
-        raise InputError(f"{option} takes a COUNT from 2 to {_MOST_STEPS}; got {count}.")
-    return name, [round(first + (last - first) * step / (count - 1), 12) for step in range(int(count))]
-
-
-def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
-    pairs: dict[str, str] = {}
-    for pair in given or []:
-        name, equals, value = (part.strip() for part in pair.partition("="))
-        if not (name and equals):
-            raise InputError(f"{option} takes NAME=VALUE; got {pair!r}.")
-        if pairs.setdefault(name, value) != value:
-            raise InputError(f"{option} gives {name!r} two values.")
-    return pairs
-
-
-def _numbers(option: str, given: list[str] | None) -> dict[str, float]:
-    numbers = {}
-    for name, value in _pairs(option, given).items():
-        try:
-            numbers[name] = float(value)
-        except ValueError:
-            raise InputError(f"{option} {name} must be a number; got {value!r}.") from None
-    return numbers
 
 
 def main() -> None:

@@ -50,9 +50,8 @@ def add_prediction(output: Output, hypothesis: Hypothesis, result: xr.Dataset) -
     output.summary |= {"settings": hypothesis.settings, **result.attrs, **summary_of(result)}
     del output.summary["parameters"]
     output.datasets["hypothesis"] = result
-    output.say(
-        f"{hypothesis.name} (seed {result.seed}, k = {result.k:g}, NMDA carries {result.discharge_nmda_share:.0%} of the discharge)"
-    )
+    share = f"NMDA carries {result.discharge_nmda_share:.0%} of the discharge"
+    output.say(f"{hypothesis.name} (seed {result.seed}, k = {result.k:g}, {share})")
     for name in dict.fromkeys(setting.rpartition(".")[2] for setting in hypothesis.settings):
         if name in MANIPULATIONS:
             output.say(f"{name} scales {MANIPULATIONS[name].scales}. {MANIPULATIONS[name].evidence}")
@@ -102,7 +101,7 @@ def add_comparison(output: Output, name: str, result: xr.Dataset, title: str) ->
 
     def draw(figure: "Figure") -> None:
         for ax, measure in zip(figure.subplots(1, len(_SHOWN), sharey=True), _SHOWN, strict=True):
-            plots.plot_hypotheses(result, measure, ax).get_legend().remove()
+            plots.plot_hypotheses(result, measure, ax).legend([]).remove()
         entries = {
             label: handle for ax in figure.axes for handle, label in zip(*ax.get_legend_handles_labels(), strict=True)
         }

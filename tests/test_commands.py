@@ -21,6 +21,7 @@ def psygain(monkeypatch, capsys, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(cli.gc, "set_threshold", lambda _: None)
     monkeypatch.setattr(cli.gc, "freeze", lambda: None)
+    monkeypatch.setattr(cli.warnings, "formatwarning", cli.warnings.formatwarning)
 
     def run(arguments, status=0):
         monkeypatch.setattr(sys, "argv", ["psygain", *arguments.split()])
@@ -51,6 +52,34 @@ def test_reproduction_writes_figures_numbers_and_computed_claims(psygain):
     (failed,) = (claim for claim in claims if not claim["holds"])
     assert failed["measured"] == ForceMatching().simulate(2).false_cause_z
     assert printed.count("FAILS") == 1
+
+
+def test_receptor_reproduction_measures_its_claims(psygain):
+    printed = psygain("reproduce receptors --out here")
+    summary = json.loads(Path("here/receptors/summary.json").read_text())
+    (failed,) = (claim for claim in summary["claims"] if not claim["holds"])
+    assert "ketamine" in failed["claim"]
+    assert "mechanism" in printed
+    # Measured separately, with another simulation of the same circuits.
+    expected = [(6.05, 1.93), (2.6, 0.33), (2.6, 2.0), (3.8, 0.74), (5.0, 2.01), (2.0, 0.28)]
+    for row, (attenuation, force) in zip(summary["sensory_lesions"], expected, strict=True):
+        assert row["attenuation"]["estimate"] == pytest.approx(attenuation, abs=0.35)
+        assert row["peak_force"]["estimate"] == pytest.approx(force, abs=0.15)
+    assert all(path.with_suffix(".csv").exists() for path in Path("here/receptors").glob("*.png"))
+
+
+def test_hypothesis_gives_intervals_comparisons_and_doses(psygain):
+    assert "d2_antagonist" in psygain("hypothesis --list")
+    lesion = "hypothesis --set sensory.nmda_interneuron=0.3 --set higher.d1=1 --seed 1 --duration 8"
+    summary = json.loads(psygain(f"{lesion} --json --versus healthy --vary higher.d1=0:1:2 --out out"))
+    assert summary["regime"] == "delusion"
+    for name in ("attenuation", "peak_force", "matched_force", "false_cause_z"):
+        assert summary[name]["low"] < summary[name]["estimate"] < summary[name]["high"]
+    assert [row["regime"] for row in summary["dose_response"]] == ["catatonia", "delusion"]
+    assert summary["told_apart"][0]["apart_by_force_matching"] == "yes"
+    assert {path.stem for path in Path("out").glob("*.png")} == {"comparison", "dose_response", "matching_curves"}
+    printed = psygain("hypothesis --set sensory.nmda_interneuron=3 --duration 4")
+    assert all(words in printed for words in ("undetermined", "is silent", "--sensitivity"))
 
 
 def test_simulate_shows_the_label_beside_its_measures(psygain):
@@ -91,6 +120,11 @@ def test_simulate_compares_measured_forces_and_keeps_text_as_text(psygain):
     ("reproduce", 2, "Name what to reproduce"),
     ("reproduce force-matching force-maching", 2, "Did you mean 'force-matching'"),
     ("reproduce force-matching --scheme euler", 2, "Unknown scheme"),
+    ("hypothesis --set sensory.nmda_interneuron=-1", 2, "at least 0"),
+    ("hypothesis --set sensory.glycine=1", 2, "Unknown setting"),
+    ("hypothesis --vary ketamine=0:1", 2, "FROM:TO:COUNT"),
+    ("hypothesis --vary ketamine=0:2:3", 2, "at most 1"),
+    ("hypothesis --duration 5000", 2, "past the limit"),
     (f"{SIMULATE} --set atenuation=2", 2, "Did you mean 'attenuation'"),
     (f"{SIMULATE} --set attenuation", 2, "NAME=VALUE"),
     (f"{SIMULATE} --set attenuation=low", 2, "must be a number"),

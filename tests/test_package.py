@@ -14,8 +14,9 @@ MAY_IMPORT = {
     "core": set(),
     "generalized_filtering": {"core"},
     "predictive_coding": {"core", "generalized_filtering"},
-    "analysis": {"core", "generalized_filtering", "predictive_coding"},
-    "scripts": {"core", "generalized_filtering", "predictive_coding", "analysis"},
+    "circuits": {"core"},
+    "analysis": {"core", "generalized_filtering", "predictive_coding", "circuits"},
+    "scripts": {"core", "generalized_filtering", "predictive_coding", "circuits", "analysis"},
 }
 FOLDERS = [marker.parent for marker in ROOT.glob("*/__init__.py")]
 SOURCES = [path.relative_to(ROOT) for folder in FOLDERS for path in folder.rglob("*.py*") if path.suffix != ".pyc"]
@@ -51,8 +52,11 @@ def test_wheel_holds_every_module_and_nothing_else_and_runs(python, tmp_path):
 
 
 def test_importing_and_help_load_nothing_heavy(python):
-    imports = "import sys; from psygain import generalized_filtering, predictive_coding; import psygain.scripts.cli"
-    assert python("-c", f"{imports}; print({{'jax', 'matplotlib', 'xarray'}} & set(sys.modules))") == "set()\n"
+    packages = ", ".join(MAY_IMPORT)
+    imports = f"import sys, psygain.scripts.cli; from psygain import {packages}"
+    assert (
+        python("-c", f"{imports}; print({{'brian2', 'jax', 'matplotlib', 'xarray'}} & set(sys.modules))") == "set()\n"
+    )
 
 
 def test_running_changes_no_global_state(python):
@@ -83,7 +87,9 @@ def test_cache_is_used_and_may_be_damaged_or_unwritable(python, tmp_path):
     assert python("-c", PEAK, PSYGAIN_CACHE_DIR=str(entry)) == "1.924\n"
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/hierarchies.md", "docs/force-matching.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/hierarchies.md", "docs/force-matching.md", "docs/circuits.md", "docs/hypotheses.md"]
+)
 def test_examples_in_the_docs_print_what_they_say(python, page):
     code = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL))
     promised = re.findall(r"^print\(.*\)  # (.*)$", code, re.MULTILINE)

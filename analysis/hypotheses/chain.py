@@ -11,6 +11,7 @@ from scipy import special
 from ...circuits import Receptors, higher_circuit, sensory_circuit
 from ...circuits.runs import DEFAULT_TIME_STEP_MS
 from ...core.checks import Floats, known_keywords
+from ...core.errors import InputError
 from ...core.progress import progress
 from ...core.provenance import provenance
 from ...core.seeds import resolve_seed, stream
@@ -50,6 +51,8 @@ class Method:
 
     def __post_init__(self) -> None:
         vars(self).update(seed=resolve_seed(self.seed), k=checked_k(self.k))
+        if not isinstance(self.thresholds, Thresholds):  # now, rather than after the circuits have run
+            raise InputError(f"thresholds must be a Thresholds; got {self.thresholds!r:.80}.")
 
     def attributes(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         parameters = {"settings": settings, "thresholds": dataclasses.asdict(self.thresholds)}
@@ -77,13 +80,17 @@ class Case(NamedTuple):
 
 class Prediction(NamedTuple):
     result: xr.Dataset
-    draws: Floats  # [draw, measure] at amplitude 1. Predictions that share a measured gain share its draws.
+    draws: Floats  # [draw, amplitude, measure], amplitude 1 first. Predictions that share a gain share its draws.
 
 
 def predict_all(cases: Sequence[Case], method: Method, amplitudes: Sequence[float] = ()) -> list[Prediction]:
     """Predict each case, with its matching curve at `amplitudes`. No case's result depends on the others."""
     assert method.seed is not None
-    plans = [case.conditions() for case in cases]
+    plans = []
+    with progress("Calibrating the discharge", len(cases)) as advance:
+        for case in cases:
+            plans.append(case.conditions())
+            advance(1)
     gains = measure_all(
         (each for plan in plans for each in plan.values()), method.duration, method.seed, method.time_step_ms
     )
@@ -170,7 +177,7 @@ def _predict(
         result = result.assign({name: ("amplitude", values) for name, values in flatten(curves).items()}).assign_coords(
             amplitude=list(amplitudes)
         )
-    return Prediction(result, measures[1:, 0])
+    return Prediction(result, measures[1:])
 
 
 def _firing(gains: Mapping[str, xr.Dataset]) -> dict[str, Any]:

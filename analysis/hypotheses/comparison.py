@@ -14,8 +14,6 @@ from ..gain.intervals import TAILS
 from .chain import CURVE_AMPLITUDES, Method, Prediction, predict_all, stacked
 from .hypothesis import MAX_DOSES, Hypothesis
 
-_OBSERVABLE = [MEASURES.index("peak_force"), MEASURES.index("illusion")]
-
 
 def compare(
     hypotheses: Sequence[Hypothesis], *, force_resolution: float = 0.1, rate_resolution: float = 0.2, **options: Any
@@ -23,10 +21,10 @@ def compare(
     """`Hypothesis.predict` along a `hypothesis` axis, with a verdict on each pair.
 
     Any two hypotheses differ after long enough a simulation, so the question is whether an experiment would see it.
-    `apart_by_force_matching` asks whether the peak force or the illusion, at amplitude 1, differs by more than
-    `force_resolution`. `apart_by_firing_rates` asks whether any population's rate, in any state, differs by more than
-    the share `rate_resolution` of the larger. Both resolutions are assumed. A verdict is "yes" or "no", or "unsure"
-    if an interval straddles the resolution or a circuit's gain could not be measured.
+    `apart_by_force_matching` asks whether the peak force at amplitude 1, or the illusion anywhere on the curve,
+    differs by more than `force_resolution`. `apart_by_firing_rates` asks whether any population's rate, in any state,
+    differs by more than the share `rate_resolution` of the larger. Both resolutions are assumed. A verdict is "yes"
+    or "no", or "unsure" if an interval straddles the resolution or a circuit's gain could not be measured.
     """
     if not (
         isinstance(hypotheses, Sequence)
@@ -53,7 +51,9 @@ def compare(
 
 
 def _by_force(one: Prediction, other: Prediction, resolution: float) -> str:
-    low, high = np.quantile((one.draws - other.draws)[:, _OBSERVABLE], TAILS, axis=0, method="hazen")
+    difference = one.draws - other.draws
+    observable = np.c_[difference[:, 0, MEASURES.index("peak_force")], difference[:, :, MEASURES.index("illusion")]]
+    low, high = np.quantile(observable, TAILS, axis=0, method="hazen")
     return _verdict(low, high, resolution)
 
 

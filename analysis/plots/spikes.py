@@ -64,12 +64,15 @@ def plot_input_output(
 
 
 def plot_gain(gain: xr.Dataset, ax: Axes | None = None) -> Axes:
-    """Plot the mean rates of `estimate_gain` or `measure_gain`, and the gain as a tangent with its interval."""
+    """Plot the mean rates of `estimate_gain` or `measure_gain`, and the curve whose slope is the gain."""
     ax, inputs = axes_or_new(ax), gain.input.to_numpy()
     ax.plot(inputs, gain.mean_rate, "o", color="black", label="mean rate")
     offsets = np.linspace(inputs[0], inputs[-1], 41) - inputs.mean()
-    tangent, low, high = (float(gain.rate) + float(gain[name]) * offsets for name in ("gain", "gain_low", "gain_high"))
-    ax.plot(inputs.mean() + offsets, tangent, color=BLUE, label=f"gain {gain.gain:.3g} ({gain.status.item()})")
+    fitted, low, high = (
+        float(gain.rate) * np.exp(float((gain[name] / gain.rate).where(gain.status != "silent")) * offsets)
+        for name in ("gain", "gain_low", "gain_high")
+    )
+    ax.plot(inputs.mean() + offsets, fitted, color=BLUE, label=f"gain {gain.gain:.3g} ({gain.status.item()})")
     ax.fill_between(inputs.mean() + offsets, low, high, color=BLUE, alpha=0.2, linewidth=0)
     ax.set(xlabel="Input", ylabel="Rate (Hz)")
     return legend_above(ax)
