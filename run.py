@@ -36,6 +36,8 @@ if __name__ == "__main__":
     set_up()
     os.environ["PATH"] = f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"
     try:
+        if os.name == "posix":  # become the command, so that Ctrl-C is its own to handle
+            os.execvp(sys.argv[1], sys.argv[1:])
         sys.exit(subprocess.call(sys.argv[1:]))
     except FileNotFoundError:
         sys.exit(f"There is no command {sys.argv[1]!r}.\n\n{__doc__}")

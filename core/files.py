@@ -1,9 +1,11 @@
 """Writing results: files appear whole or not at all, and nobody else's file is overwritten."""
 
+import contextlib
 import hashlib
 import json
 import secrets
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from .errors import OutputError
@@ -21,21 +23,41 @@ def save_files(folder: Path, files: Mapping[str, bytes]) -> None:
 
     Files of an earlier run that this one does not write are removed, so the folder never mixes two runs.
     """
-    try:
+    with _reported(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        ours = _unchanged_since_written(folder)
-        for name in files:
-            if name not in ours and ((folder / name).exists() or (folder / name).is_symlink()):
-                raise OutputError(
-                    f"{folder / name} was not written by psygain, or has been changed since. "
-                    "Nothing was written: move that file, or choose another folder."
-                )
+        ours = _replaceable(folder, files)
         record = json.dumps({name: _digest(content) for name, content in files.items()}, indent=1).encode()
         _write_together({folder / name: content for name, content in {**files, _RECORD: record}.items()})
         for name in ours - files.keys():
             (folder / name).unlink()
+
+
+def check_folder(folder: Path, names: Iterable[str]) -> None:
+    """Raise now, before any long work, if `save_files` would refuse these names. Nothing is left behind."""
+    with _reported(folder):
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
+        _replaceable(folder, names)
+
+
+@contextlib.contextmanager
+def _reported(folder: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise OutputError(f"Cannot write to {folder}: {error.strerror}.") from error
+
+
+def _replaceable(folder: Path, names: Iterable[str]) -> set[str]:
+    """Return the files that are ours, having checked that no other file has one of these names."""
+    ours = _unchanged_since_written(folder)
+    for name in names:
+        if name not in ours and ((folder / name).exists() or (folder / name).is_symlink()):
+            raise OutputError(
+                f"{folder / name} was not written by psygain, or has been changed since. "
+                "Nothing was written: move that file, or choose another folder."
+            )
+    return ours
 
 
 def _write_together(files: Mapping[Path, bytes]) -> None:

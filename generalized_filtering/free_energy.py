@@ -46,9 +46,8 @@ class Equations:
         results = [self.level(index, parts[index], parts[len(levels) + index]) for index in range(len(levels))]
         motions, outputs, on_motions, on_outputs = zip(*results, strict=True)
         prior = self.settings.prior_log_precision
-        return jnp.concatenate([*outputs, jnp.zeros_like(prior), *motions]), jnp.concatenate(
-            [*on_outputs, prior, *on_motions]
-        )
+        predictions = jnp.concatenate([*outputs, jnp.zeros_like(prior), *motions])
+        return predictions, jnp.concatenate([*on_outputs, prior, *on_motions])
 
 
 class Belief:
@@ -89,9 +88,8 @@ class Belief:
         sensations, prior = (jnp.zeros((1, size)) for size in (structure.n_channels, structure.n_top_causes))
 
         def change(expectations: jax.Array) -> jax.Array:
-            return self._targets(expectations, sensations, prior) - product(
-                self._by_order(expectations), self.jacobian.T
-            )
+            predictions = product(self._by_order(expectations), self.jacobian.T)
+            return self._targets(expectations, sensations, prior) - predictions
 
         return self._matrix(change)
 

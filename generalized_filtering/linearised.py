@@ -41,9 +41,8 @@ class _Linearised(Process):
         errors = jnp.concatenate([belief.evidence_effect(sensations, prior_slopes), belief.error_jacobian], axis=-1)
         if not self.moves_last_motion_error:
             errors *= belief.compared[:, :, None]
-        return belief.flow_effect(errors) + jnp.hstack(
-            [_on(0, belief.flow(), width), belief.free_flow_jacobian()]
-        ), errors
+        direct = jnp.hstack([_on(0, belief.flow(), width), belief.free_flow_jacobian()])
+        return direct + belief.flow_effect(errors), errors
 
 
 def _change(orders: jax.Array, width: int, lowest_power: int = 1) -> jax.Array:
@@ -107,18 +106,18 @@ class LinearisedActiveInference(_Linearised):
 
         # The variables, after the powers: the true states' change and the integrals of their derivatives' changes
         # (which stand in for the far more numerous sensations), the action, and the expectations.
-        levels = orders - 1
+        carried = orders - 1
         world_on_powers = jnp.concatenate(
             [
                 _on(0, state_orders[1:2], orders) + _change(state_drive, orders)[:1],
                 _on(1, state_orders[2:], orders) + _change(state_drive, orders, lowest_power=2)[:-2],
             ]
         ).reshape(-1, orders)
-        on_action = resize(scene.f_a, levels * n_states)
-        world = jnp.hstack([world_on_powers, jnp.kron(np.eye(levels), scene.f_x), on_action])
+        on_action = resize(scene.f_a, carried * n_states)
+        world = jnp.hstack([world_on_powers, jnp.kron(np.eye(carried), scene.f_x), on_action])
 
         sensed_on_powers = _on(1, shift(sensations), orders) + _change(output_drive, orders, lowest_power=2)
-        sensed_on_world = jnp.kron(np.eye(orders, levels, k=1), scene.g_x).reshape(*sensations.shape, -1)
+        sensed_on_world = jnp.kron(np.eye(orders, carried, k=1), scene.g_x).reshape(*sensations.shape, -1)
         sensed = jnp.concatenate([sensed_on_powers, sensed_on_world, scene.action_effect], axis=-1)
         beliefs, errors = self._belief_rows(belief, sensed, given.prior[: self.structure.cause_orders])
 

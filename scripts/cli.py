@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from ..core.errors import DivergenceError, InputError, PsygainError
+from ..core.errors import InputError, OutputError, PsygainError
 from .options import parse_numbers, parse_pairs, parse_range
 from .reproductions import REPRODUCTIONS
 
@@ -103,11 +103,11 @@ def simulate_force_matching(
     series_table, measured_table = command.read_inputs(
         series, measured, parse_pairs("--column", columns), parse_pairs("--where", where)
     )
-    output = Output(figure_format)
+    output = Output(out, figure_format)
     command.add_regime(output, model, parse_numbers("--threshold", thresholds), scheme)
     command.add_trial(output, model, amplitude, series_table, repeats=repeats, seed=seed, scheme=scheme)
     command.add_prediction(output, model, targets or [], measured_table, newtons_per_unit, scheme)
-    output.finish(out, as_json=as_json)
+    output.finish(as_json=as_json)
 
 
 @app.command()
@@ -152,7 +152,7 @@ def hypothesis(
     from . import hypothesis as command
     from .output import Output
 
-    output, ours = Output(figure_format), Hypothesis(parse_numbers("--set", settings))
+    output, ours = Output(out, figure_format), Hypothesis(parse_numbers("--set", settings))
     others = [
         Hypothesis(parse_numbers("--versus", [] if rival == "healthy" else rival.split(","))) for rival in rivals or []
     ]
@@ -176,7 +176,7 @@ def hypothesis(
         command.add_sensitivity(output, ours.sensitivity(**options), "the result")
     elif ours.acts_on_the_discharge():
         output.say("\nThat NMDA share is assumed. If AMPA carries the discharge, this can reverse: see --sensitivity.")
-    output.finish(out, as_json=as_json)
+    output.finish(as_json=as_json)
 
 
 @app.command()
@@ -198,7 +198,7 @@ def calibrate(
 
 
 def main() -> None:
-    """Run the command. Bad input exits with status 2, and a run that diverged with 1."""
+    """Run the command. Bad input exits with status 2, and a run that failed with 1."""
     # Importing and tracing make a million long-lived objects, and looking for garbage among them costs a second.
     gc.set_threshold(1_000_000)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -207,6 +207,6 @@ def main() -> None:
         app(prog_name="psygain")
     except PsygainError as error:
         typer.echo(f"Error: {error}", err=True)
-        sys.exit(1 if isinstance(error, DivergenceError) else 2)
+        sys.exit(2 if isinstance(error, InputError | OutputError) else 1)
     finally:
         gc.freeze()

@@ -1,6 +1,7 @@
 """The steps of `psygain hypothesis`. The reproduction of receptors shows its results the same way."""
 
 import itertools
+import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +25,8 @@ _SHOWN = {
     "attenuation": "attenuation",
     "compensation": "priors",
     "peak_force": "peak force",
-    "false_cause_z": "false cause z",
+    "illusion": "illusion",
+    "false_cause_z": "false z",
 }
 
 
@@ -47,8 +49,8 @@ def summary_of(result: xr.Dataset) -> dict[str, Any]:
 
 def add_prediction(output: Output, hypothesis: Hypothesis, result: xr.Dataset) -> None:
     """Show one prediction in full."""
-    output.summary |= {"settings": hypothesis.settings, **result.attrs, **summary_of(result)}
-    del output.summary["parameters"]
+    method = {name: result.attrs[name] for name in ("seed", "duration", "time_step_ms")}
+    output.summary |= {**summary_of(result), **json.loads(result.parameters), "settings": hypothesis.settings, **method}
     output.datasets["hypothesis"] = result
     share = f"NMDA carries {result.discharge_nmda_share:.0%} of the discharge"
     output.say(f"{hypothesis.name} (seed {result.seed}, k = {result.k:g}, {share})")
@@ -82,7 +84,7 @@ def add_dose_response(output: Output, result: xr.Dataset, *, show: bool = True) 
             plots.plot_dose_response(result, measure, ax)
 
     add_table(output, "dose_response", result, ["dose"], f"Against {result.varied}" * show)
-    output.figure("dose_response", output.tables["dose_response"], (15, 3.6), draw)
+    output.figure("dose_response", output.tables["dose_response"], (18, 3.6), draw)
 
 
 def add_sensitivity(output: Output, result: xr.Dataset, subject: str) -> None:
@@ -110,7 +112,7 @@ def add_comparison(output: Output, name: str, result: xr.Dataset, title: str) ->
         )
 
     add_table(output, name, result, ["hypothesis"], title)
-    output.figure(name, output.tables[name], (14, 1.4 + 0.32 * result.sizes["hypothesis"]), draw)
+    output.figure(name, output.tables[name], (16, 1.4 + 0.32 * result.sizes["hypothesis"]), draw)
 
 
 def add_verdicts(output: Output, result: xr.Dataset, *, only_alike: bool = False) -> None:
@@ -138,16 +140,22 @@ def add_table(output: Output, name: str, result: xr.Dataset, keys: Sequence[str]
         flat[f"rate_{state}_{population}"] = result.rate.sel(state=state, population=population).to_numpy()
     output.tables[name] = flat
     if title:
-        shown = {label: [_brief(Interval.read(row, measure)) for row in rows] for measure, label in _SHOWN.items()}
+        shown = {
+            label: [
+                _brief(Interval.read(row, measure), 2 if measure in ("peak_force", "illusion") else 1) for row in rows
+            ]
+            for measure, label in _SHOWN.items()
+        }
         output.show(title, flat[[*keys, "regime"]].assign(**shown))
         for row in rows:
             if row.status != "ok":
                 output.say(f"{', '.join(str(row[key].item()) for key in keys)}: {row.status.item()}")
 
 
-def _brief(interval: Interval) -> str:
+def _brief(interval: Interval, digits: int) -> str:
     """Return an estimate with the larger half of its 95% interval, or whatever bound there is."""
     estimate, low, high = interval
     if np.isfinite(estimate):
-        return f"{estimate:.2f}±{max(estimate - low, high - estimate):.2f}" if high > low else f"{estimate:.2f}"
-    return f"> {low:.2f}" if np.isfinite(low) else f"< {high:.2f}" if np.isfinite(high) else "-"
+        half = max(estimate - low, high - estimate)
+        return f"{estimate:z.{digits}f}" + f"±{half:.{digits}f}" * (round(half, digits) > 0)
+    return f"> {low:.{digits}f}" if np.isfinite(low) else f"< {high:.{digits}f}" if np.isfinite(high) else "-"

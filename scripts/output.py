@@ -16,7 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 from ..core.checks import one_of
-from ..core.files import save_files
+from ..core.files import check_folder, save_files
 from ..core.provenance import FORMAT_VERSION, versions
 
 if TYPE_CHECKING:
@@ -28,7 +28,10 @@ _MOST_ROWS_PRINTED = 24
 class Output:
     """A command's figures, tables, datasets, summary and printed lines."""
 
-    def __init__(self, figure_format: str) -> None:
+    def __init__(self, folder: Path | None, figure_format: str) -> None:
+        if folder is not None:
+            check_folder(folder, ["summary.json"])
+        self.folder = folder
         self.figure_format = one_of("figure format", figure_format, ["png", "pdf", "svg"])
         self.summary: dict[str, Any] = {}
         self.tables: dict[str, pd.DataFrame] = {}
@@ -58,8 +61,9 @@ class Output:
         if len(rows) > _MOST_ROWS_PRINTED:
             self.say(f"... and {len(rows) - _MOST_ROWS_PRINTED} more rows.")
 
-    def finish(self, folder: Path | None, *, as_json: bool = False) -> None:
-        """Write everything into `folder`, if there is one, and print."""
+    def finish(self, *, as_json: bool = False) -> None:
+        """Write everything into the folder, if there is one, and print."""
+        folder = self.folder
         everything = {**self.summary, "versions": versions(), "format_version": FORMAT_VERSION}
         summary = json.dumps(_plain(everything), indent=2, allow_nan=False)
         if folder is not None:

@@ -142,6 +142,14 @@ def test_bad_input_gets_one_message_and_writes_nothing(psygain, arguments, statu
     assert not list(Path().iterdir())
 
 
+def test_an_unusable_folder_is_refused_before_any_work(psygain, monkeypatch):
+    monkeypatch.setattr(ForceMatching, "simulate", lambda *_, **__: pytest.fail("work began"))
+    Path("results/receptors").mkdir(parents=True)
+    Path("results/receptors/summary.json").write_text("mine")
+    assert "not written by psygain" in psygain("reproduce force-matching receptors", 2)
+    assert "Cannot write" in psygain(f"{SIMULATE} --out results/receptors/summary.json/deeper", 2)
+
+
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.name != ".psygain-files.json"}
 

@@ -38,8 +38,8 @@ class Claim(NamedTuple):
 def run_reproductions(names: Sequence[str], folder: Path, *, scheme: str, seed: int, figure_format: str) -> None:
     """Compute each reproduction, write it into a folder of its name, and print its tables."""
     seed = resolve_seed(seed)
-    for name in [one_of("reproduction", name, REPRODUCTIONS) for name in dict.fromkeys(names)]:
-        output = Output(figure_format)
+    outputs = {name: Output(folder / one_of("reproduction", name, REPRODUCTIONS), figure_format) for name in names}
+    for name, output in outputs.items():
         output.summary |= {"name": name, "scheme": scheme, "seed": seed}
         output.say(f"\n{name}: {REPRODUCTIONS[name]}")
         module = importlib.import_module(f".{name.replace('-', '_')}", __package__)
@@ -50,4 +50,4 @@ def run_reproductions(names: Sequence[str], folder: Path, *, scheme: str, seed: 
             f"{sum(claim.holds for claim in claims)} of {len(claims)} claims hold (their numbers are in summary.json)"
         )
         output.show(title, pd.DataFrame(rows, columns=["claim", "result"]))
-        output.finish(folder / name)
+        output.finish()
