@@ -1,6 +1,7 @@
 """Circuits as guests: beside the user's Brian2, in other processes, without a compiler, and under Ctrl-C."""
 
 import concurrent.futures
+import contextlib
 import os
 import shutil
 import signal
@@ -38,6 +39,7 @@ def interrupt(process, folder, once_there_is):
         assert process.poll() is None
         assert time.monotonic() < deadline
         time.sleep(0.02)
+    time.sleep(0.3)  # until the child is under way
     process.send_signal(signal.SIGINT)
     output, errors = process.communicate(timeout=10)
     assert (output, errors.splitlines()[-1]) == ("", "KeyboardInterrupt")
@@ -70,8 +72,9 @@ def test_ctrl_c_during_a_build_leaves_nothing_and_two_processes_then_share_one_b
 def test_ctrl_c_during_a_run_raises_and_ends_the_run(tmp_path):
     sensory_circuit().simulate(0.1)
     interrupt(start(COUNT.replace("0.3", "500"), tmp_path), tmp_path, "tmp/*/log")
-    commands = [path.read_bytes() for path in Path("/proc").glob("[0-9]*/cmdline") if path.exists()]
-    assert not any(str(tmp_path).encode() in command for command in commands)
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):  # a process may end while we look
+            assert str(tmp_path).encode() not in path.read_bytes()
 
 
 @pytest.mark.parametrize("compiler", ["no-such-compiler", "false"])

@@ -72,7 +72,10 @@ def plot_gain(gain: xr.Dataset, ax: Axes | None = None) -> Axes:
         float(gain.rate) * np.exp(float((gain[name] / gain.rate).where(gain.status != "silent")) * offsets)
         for name in ("gain", "gain_low", "gain_high")
     )
-    ax.plot(inputs.mean() + offsets, fitted, color=BLUE, label=f"gain {gain.gain:.3g} ({gain.status.item()})")
+    label = (
+        f"gain {gain.gain:.3g}" if gain.status == "ok" else f"{gain.status.item()}: gain at most {gain.gain_high:.2g}"
+    )
+    ax.plot(inputs.mean() + offsets, fitted, color=BLUE, label=label)
     ax.fill_between(inputs.mean() + offsets, low, high, color=BLUE, alpha=0.2, linewidth=0)
     ax.set(xlabel="Input", ylabel="Rate (Hz)")
     return legend_above(ax)
