@@ -10,7 +10,7 @@ import brian2 as b2
 import numpy as np
 from brian2 import ms, mV, second
 
-from .runs import AMPA_DECAY_MS, MAX_BINS, MOST_INPUT_SPIKES, NOISE_BASE, NOISE_MULTIPLIER, Layout
+from .runs import AMPA_DECAY_MS, DELAY_MS, MAX_BINS, MOST_INPUT_SPIKES, NOISE_BASE, NOISE_MULTIPLIER, Layout
 
 # Published: Brunel & Wang 2001. Excitatory currents reverse at 0 mV, and GABA-A's at rest.
 _CONSTANTS = {
@@ -22,7 +22,6 @@ _CONSTANTS = {
     "tau_nmda": 100 * ms,
     "nmda_opening": 0.5 / ms,
 }
-_DELAY = 0.5 * ms
 
 _MEMBRANE = """
 dv/dt = int(t >= ready) * current / capacitance : volt
@@ -73,7 +72,7 @@ def build_network(layout: Layout) -> tuple[b2.Network, dict[str, Any], dict[str,
         # Gates decay after the cells have used them, as a conductance kept in each cell would.
         fast = b2.NeuronGroup(1, _FAST_GATE, method="euler", clock=clock, order=1, name=f"fast_{index}")
         release = "gate_post += 1.0 / N_pre"
-        synapses = [b2.Synapses(cells, fast, on_pre=release, delay=_DELAY, clock=clock, name=f"release_{index}")]
+        synapses = [b2.Synapses(cells, fast, on_pre=release, delay=DELAY_MS * ms, clock=clock, name=f"release_{index}")]
         means = {"ampa" if excitatory else "gaba": fast}
         if excitatory:
             means["nmda"] = b2.NeuronGroup(1, "gate : 1", clock=slow_clock, order=-1, name=f"slow_{index}")

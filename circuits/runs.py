@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..core.checks import Floats, number, positive, vector
+from ..core.checks import Floats, number, per_channel, positive
 from ..core.errors import DivergenceError, InputError
 
 if TYPE_CHECKING:
@@ -18,10 +18,11 @@ SETTLING_SECONDS = 1.0
 MAX_BINS = 10_000
 MAX_CELL_SECONDS = 1_000_000
 MAX_MOVEMENT = 4
+_BINS = "the {} bins"
 
 # Input spikes are counted up to 7 in one step. At this many expected, 8 or more come once in a million steps.
 MOST_INPUT_SPIKES, MAX_EXPECTED_SPIKES = 7, 0.7
-AMPA_DECAY_MS = 2.0
+AMPA_DECAY_MS, DELAY_MS = 2.0, 0.5
 # Each cell has a multiply-with-carry generator: x -> multiplier * x + carry, in this base. Its period is 1.6e15, and
 # float64 holds every product exactly, so it is written in the equations and is the same in C++ and NumPy.
 NOISE_MULTIPLIER, NOISE_BASE = 48_078_666, 2**26
@@ -71,7 +72,7 @@ class Run:
     ) -> Self:
         """Check the inputs of a run."""
         step = number("time_step_ms", time_step_ms, low=0.001, high=DEFAULT_TIME_STEP_MS)
-        for name, length_ms in (("bin_width", bin_width * 1e3), ("The synaptic delay of 0.5 ms", 0.5)):
+        for name, length_ms in (("bin_width", bin_width * 1e3), (f"The synaptic delay of {DELAY_MS} ms", DELAY_MS)):
             if not np.isclose(length_ms / step, round(length_ms / step), atol=0):
                 raise InputError(f"{name} must be a whole number of time steps of {step:g} ms.")
         cell_seconds = n_bins * bin_width * sum(population.size for population in circuit.populations)
@@ -79,7 +80,7 @@ class Run:
             raise InputError(
                 f"Cells times seconds is {cell_seconds:,.0f}, past the limit of {MAX_CELL_SECONDS:,} for one run."
             )
-        moving = _series("movement", movement, n_bins)
+        moving = per_channel("movement", movement, n_bins, _BINS)
         for extreme in (moving.min(), moving.max()):
             number("movement", extreme, low=0, high=MAX_MOVEMENT)
         if not isinstance(extra_input_hz, Mapping):
@@ -88,7 +89,9 @@ class Run:
             )
         rates = np.column_stack([group.input_hz + group.discharge_hz * moving for group in circuit.populations])
         for name, extra in extra_input_hz.items():
-            rates[:, circuit.populations.index(circuit.population(name))] += _series("extra_input_hz", extra, n_bins)
+            rates[:, circuit.populations.index(circuit.population(name))] += per_channel(
+                "extra_input_hz", extra, n_bins, _BINS
+            )
         for extreme in (rates.min(), rates.max()):
             number("A cell's total input in Hz", extreme, low=0, high=MAX_EXPECTED_SPIKES * 1e3 / step)
         return cls(circuit, float(bin_width), moving, rates, generator, step)
@@ -188,10 +191,3 @@ class Spikes(NamedTuple):
 
     def rates(self) -> Floats:
         return self.counts() / np.array(self.run.layout.sizes) / self.run.bin_width
-
-
-def _series(name: str, value: ArrayLike, n_bins: int) -> Floats:
-    values = vector(name, value)
-    if values.size not in (1, n_bins):
-        raise InputError(f"{name} must be one number, or one for each of the {n_bins} bins; got {values.size}.")
-    return np.broadcast_to(values, n_bins)

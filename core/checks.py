@@ -106,11 +106,11 @@ def vector(name: str, value: Any) -> Floats:
     return array.reshape(-1)
 
 
-def per_channel(name: str, value: Any, channels: int) -> Floats:
-    """Return one number for each channel, from one number for all or from a list."""
+def per_channel(name: str, value: Any, channels: int, of: str = "{} channels") -> Floats:
+    """Return one number for each channel, from one number for all or from a list. `of` words them in an error."""
     array = vector(name, value)
     if array.size not in (1, channels):
-        raise InputError(f"{name} must be one number, or one for each of {channels} channels; got {array.size}.")
+        raise InputError(f"{name} must be one number, or one for each of {of.format(channels)}; got {array.size}.")
     return array.repeat(channels) if array.size == 1 else array
 
 

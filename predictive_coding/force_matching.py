@@ -13,6 +13,7 @@ from ..core.checks import MAX_LOG_PRECISION, known_keywords, number, one_of
 from ..generalized_filtering import Hierarchy
 from . import attenuation as equations
 from . import matching_curve, regimes
+from .matching_curve import CURVE_AMPLITUDES
 from .presses import DEFAULT_TOLERANCE, press_trials, series_of_one_trial
 
 
@@ -146,7 +147,7 @@ class ForceMatching:
     @known_keywords
     def matching_curve(
         self,
-        amplitudes: Sequence[float] = (0.5, 1.0, 1.5, 2.0),
+        amplitudes: Sequence[float] = CURVE_AMPLITUDES,
         *,
         repeats: int = 0,
         seed: int | None = None,

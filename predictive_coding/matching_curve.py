@@ -17,6 +17,7 @@ from .presses import MEASURES, press_trials
 if TYPE_CHECKING:
     from .force_matching import ForceMatching
 
+CURVE_AMPLITUDES = (0.5, 1.0, 1.5, 2.0)  # published: those of Fig. 7
 MAX_AMPLITUDE = 8
 _AMPLITUDE_STEP, _FINEST_STEP = 1 / 8, 1 / 1024
 _STRAIGHT = 5e-4

@@ -49,10 +49,14 @@ class Thresholds:
         )
 
 
-def classify(model: "ForceMatching", thresholds: Thresholds, scheme: str) -> xr.Dataset:
-    """Label a model by its noise-free trial at amplitude 1."""
+def check_thresholds(thresholds: object) -> None:
     if not isinstance(thresholds, Thresholds):
         raise InputError(f"thresholds must be a Thresholds; got {thresholds!r:.80}.")
+
+
+def classify(model: "ForceMatching", thresholds: Thresholds, scheme: str) -> xr.Dataset:
+    """Label a model by its noise-free trial at amplitude 1."""
+    check_thresholds(thresholds)
     healthy = type(model)(percept_z=model.percept_z)
     trial, reference = model.simulate(scheme=scheme), healthy.simulate(scheme=scheme)
     limits = {

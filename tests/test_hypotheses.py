@@ -6,7 +6,6 @@ import pytest
 import xarray as xr
 
 from psygain.analysis import Hypothesis, compare
-from psygain.analysis.hypotheses.chain import Method
 from psygain.circuits import Receptors
 from psygain.core import InputError
 from psygain.predictive_coding import ForceMatching
@@ -31,7 +30,7 @@ def test_settings_reach_their_levels_and_combine():
         "d2_antagonist": 1,
         "gaba_synthesis_loss": 0.25,
     }
-    case = Hypothesis(settings).case(Method())
+    case = Hypothesis(settings).case()
     gaba = {"gaba_pyramidal": 0.75, "gaba_interneuron": 0.75}
     assert case.sensory == Receptors(nmda_pyramidal=0.25, nmda_interneuron=0.25, d1=0.5, **gaba)
     assert case.higher == Receptors(nmda_pyramidal=0.5, nmda_interneuron=0.5, d1=1.5, d2=-1, gaba_decay=2, **gaba)

@@ -31,11 +31,11 @@ class Interval(NamedTuple):
 
     @classmethod
     def read(cls, result: xr.Dataset, name: str) -> "Interval":
-        return cls(*(float(result[name + suffix]) for suffix in _SUFFIXES))
+        return cls(*(float(result[name + suffix]) for suffix in SUFFIXES))
 
 
 UNKNOWN = Interval(np.nan, np.nan, np.nan)
-_SUFFIXES = ("", "_low", "_high")
+SUFFIXES = ("", "_low", "_high")
 
 
 def flatten(intervals: Mapping[str, Interval]) -> dict[str, Any]:
@@ -43,5 +43,5 @@ def flatten(intervals: Mapping[str, Interval]) -> dict[str, Any]:
     return {
         name + suffix: value
         for name, interval in intervals.items()
-        for suffix, value in zip(_SUFFIXES, interval, strict=True)
+        for suffix, value in zip(SUFFIXES, interval, strict=True)
     }

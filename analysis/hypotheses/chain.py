@@ -11,19 +11,17 @@ from scipy import special
 from ...circuits import Receptors, higher_circuit, sensory_circuit
 from ...circuits.runs import DEFAULT_TIME_STEP_MS
 from ...core.checks import Floats, known_keywords
-from ...core.errors import InputError
 from ...core.progress import progress
 from ...core.provenance import provenance
 from ...core.seeds import resolve_seed, stream
 from ...predictive_coding import ForceMatching, Thresholds
 from ...predictive_coding.presses import MEASURES
-from ...predictive_coding.regimes import PUBLISHED, label
+from ...predictive_coding.regimes import PUBLISHED, check_thresholds, label
 from ..gain.calibration import calibrated_strength, checked_k
-from ..gain.intervals import UNKNOWN, Interval, flatten
+from ..gain.intervals import SUFFIXES, Interval, flatten
 from ..gain.measurement import DEFAULT_DURATION, Condition, measure_all
 from ..gain.precision import K, change_between, relative_error
 
-CURVE_AMPLITUDES = (0.5, 1.0, 1.5, 2.0)
 STATES = {
     "rest": "the sensory circuit at rest",
     "movement": "the sensory circuit in movement",
@@ -51,8 +49,7 @@ class Method:
 
     def __post_init__(self) -> None:
         vars(self).update(seed=resolve_seed(self.seed), k=checked_k(self.k))
-        if not isinstance(self.thresholds, Thresholds):  # now, rather than after the circuits have run
-            raise InputError(f"thresholds must be a Thresholds; got {self.thresholds!r:.80}.")
+        check_thresholds(self.thresholds)  # now, rather than after the circuits have run
 
     def attributes(self, settings: Mapping[str, Any]) -> dict[str, Any]:
         parameters = {"settings": settings, "thresholds": dataclasses.asdict(self.thresholds)}
@@ -183,7 +180,7 @@ def _predict(
 def _firing(gains: Mapping[str, xr.Dataset]) -> dict[str, Any]:
     """Return each state's gain and firing rates."""
     variables: dict[str, Any] = {}
-    for suffix in flatten({"": UNKNOWN}):
+    for suffix in SUFFIXES:
         rates = [gains[state].get(f"population_rate{suffix}", [np.nan] * 2) for state in STATES]
         variables[f"rate{suffix}"] = ("state", "population"), np.array(rates)
         variables[f"gain{suffix}"] = "state", [float(gains[state][f"gain{suffix}"]) for state in STATES]

@@ -9,9 +9,10 @@ import xarray as xr
 
 from ...core.checks import number
 from ...core.errors import InputError
+from ...predictive_coding.matching_curve import CURVE_AMPLITUDES
 from ...predictive_coding.presses import MEASURES
 from ..gain.intervals import TAILS
-from .chain import CURVE_AMPLITUDES, Method, Prediction, predict_all, stacked
+from .chain import Method, Prediction, predict_all, stacked
 from .hypothesis import MAX_DOSES, Hypothesis
 
 
@@ -39,7 +40,7 @@ def compare(
         number("force_resolution", force_resolution, low=0),
         number("rate_resolution", rate_resolution, low=0, high=1),
     )
-    predictions = predict_all([hypothesis.case(method) for hypothesis in hypotheses], method, CURVE_AMPLITUDES)
+    predictions = predict_all([hypothesis.case(method.k) for hypothesis in hypotheses], method, CURVE_AMPLITUDES)
     verdicts = np.full((2, len(names), len(names)), "no", dtype=object)
     for (i, one), (j, other) in itertools.combinations(enumerate(predictions), 2):
         verdicts[:, i, j] = verdicts[:, j, i] = _by_force(one, other, force), _by_rates(one.result, other.result, rate)

@@ -12,8 +12,10 @@ from ...circuits.library import DISCHARGE_NMDA_SHARE
 from ...circuits.manipulations import LEVELS
 from ...core.checks import known_keywords, number, one_of, vector
 from ...core.errors import InputError
+from ...predictive_coding.matching_curve import CURVE_AMPLITUDES
 from ..gain.calibration import checked_k
-from .chain import CURVE_AMPLITUDES, Case, Method, predict_all, stacked
+from ..gain.precision import K
+from .chain import Case, Method, predict_all, stacked
 
 SHARE = "sensory.discharge_nmda_share"
 MAX_DOSES = 200
@@ -51,12 +53,12 @@ class Hypothesis:
         settings = {_known(name): number(name, value) for name, value in self.settings.items()}
         described = ", ".join(f"{name}={value:g}" for name, value in settings.items())
         vars(self).update(settings=settings, name=str(self.name) or described or "healthy")
-        self.case(Method(seed=0))
+        self.case()
 
     def with_settings(self, changes: Mapping[str, float]) -> Self:
         return type(self)({**self.settings, **changes})
 
-    def case(self, method: Method) -> Case:
+    def case(self, k: float = K) -> Case:
         """Return what the circuits need to know of it."""
         receptors = dict.fromkeys(LEVELS, Receptors())
         for setting, value in self.settings.items():
@@ -72,11 +74,11 @@ class Hypothesis:
             except InputError as error:
                 raise InputError(f"{setting}={value:g}: {error}") from None
         share = number(SHARE, self.settings.get(SHARE, DISCHARGE_NMDA_SHARE), low=0, high=1)
-        return Case(receptors["sensory"], receptors["higher"], share, method.k)
+        return Case(receptors["sensory"], receptors["higher"], share, k)
 
     def acts_on_the_discharge(self) -> bool:
         """Say whether it changes the discharge itself, so that its result depends on which receptor carries that."""
-        case = self.case(Method(seed=0))
+        case = self.case()
         healthy = sensory_circuit(case.discharge_nmda_share)
         ours, usual = (circuit.population("interneuron") for circuit in (healthy.with_receptors(case.sensory), healthy))
         return ours.discharge_ns != usual.discharge_ns
@@ -105,7 +107,7 @@ class Hypothesis:
             the regime is "undetermined", and the precisions have bounds alone.
         """
         method = Method(**options)
-        (prediction,) = predict_all([self.case(method)], method, CURVE_AMPLITUDES)
+        (prediction,) = predict_all([self.case(method.k)], method, CURVE_AMPLITUDES)
         return prediction.result.assign_coords(hypothesis=self.name).assign_attrs(method.attributes(self.settings))
 
     def dose_response(self, name: str, doses: ArrayLike, **options: Any) -> xr.Dataset:
@@ -113,7 +115,7 @@ class Hypothesis:
         method, values = Method(**options), vector("doses", doses)
         if not 0 < len(values) <= MAX_DOSES:
             raise InputError(f"doses must hold between 1 and {MAX_DOSES} numbers; got {len(values)}.")
-        cases = [self.with_settings({name: dose}).case(method) for dose in values]
+        cases = [self.with_settings({name: dose}).case(method.k) for dose in values]
         result = stacked(predict_all(cases, method), "dose").assign_coords(dose=values)
         return result.assign_attrs(method.attributes(self.settings), varied=name)
 
@@ -125,9 +127,9 @@ class Hypothesis:
         Each variant's healthy circuit is calibrated to an attenuation of 6, so any difference is the lesion's.
         """
         method = Method(**options)
-        cases = [self.case(method)._replace(k=checked_k(k)) for k in vector("k_values", k_values)]
+        cases = [self.case(checked_k(k)) for k in vector("k_values", k_values)]
         varied = ["k"] * len(cases)
-        cases += [self.with_settings({SHARE: share}).case(method) for share in vector("shares", shares)]
+        cases += [self.with_settings({SHARE: share}).case(method.k) for share in vector("shares", shares)]
         if not cases:
             raise InputError("Give at least one of k_values and shares.")
         varied += ["discharge_nmda_share"] * (len(cases) - len(varied))

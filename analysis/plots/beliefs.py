@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from ...core.axes import PALETTE, axes_or_new, legend_above, plain
 from ...core.checks import one_of
 
-_Z_90 = 1.645
+Z_90 = 1.645
 _MOST_NAMED = 6
 _TRUTH = {"color": "black", "linestyle": "--", "linewidth": 0.9}
 
@@ -98,9 +98,7 @@ def _lines(ax: Axes, values: xr.DataArray, sd: xr.DataArray | None = None) -> No
     if not len(names):
         return
     bands = (
-        None
-        if sd is None
-        else np.array([(values + sign * _Z_90 * sd).transpose(..., axis, "time") for sign in (-1, 1)])
+        None if sd is None else np.array([(values + sign * Z_90 * sd).transpose(..., axis, "time") for sign in (-1, 1)])
     )
     if "trial" in values.dims:
         bands = values.quantile([0.05, 0.95], "trial").transpose(..., axis, "time").to_numpy()

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 
 from ...core.axes import BLUE, GREEN, PALETTE, PURPLE, RED, axes_or_new, legend_above, plain
 from ...core.checks import one_of
+from ..gain.intervals import SUFFIXES
 from .force_matching import against_identity
 
 QUANTITIES = {
@@ -24,8 +25,9 @@ _REGIMES = {"healthy": (BLUE, "o"), "compensated": (GREEN, "s"), "catatonia": (R
 
 def plot_hypothesis_curves(result: xr.Dataset, ax: Axes | None = None) -> Axes:
     """Plot the matching curves of `Hypothesis.predict` or `compare`, with each regime in the legend."""
-    ax = axes_or_new(ax)
-    for one, colour in zip(_each(result), itertools.cycle(PALETTE)):
+    ax, result = axes_or_new(ax), _as_several(result)
+    for row, colour in zip(range(result.sizes["hypothesis"]), itertools.cycle(PALETTE)):
+        one = result.isel(hypothesis=row)
         label = plain(f"{one.hypothesis.item()}: {one.regime.item()}")
         ax.plot(one.curve_matched_force, one.curve_peak_force, "o-", color=colour, markersize=3, label=label)
         ax.vlines(one.curve_matched_force, one.curve_peak_force_low, one.curve_peak_force_high, color=colour)
@@ -37,7 +39,7 @@ def plot_hypothesis_curves(result: xr.Dataset, ax: Axes | None = None) -> Axes:
 
 def plot_hypotheses(result: xr.Dataset, measure: str = "peak_force", ax: Axes | None = None) -> Axes:
     """Plot one measure of `Hypothesis.predict` or `compare`, with a row for each hypothesis."""
-    result = result if "hypothesis" in result.dims else result.expand_dims("hypothesis")
+    result = _as_several(result)
     rows = np.arange(result.sizes["hypothesis"])
     ax = axes_or_new(ax, size=(7, 1.2 + 0.3 * len(rows)))
     _points(ax, result, measure, rows, upright=False)
@@ -61,12 +63,8 @@ def plot_sensitivity(
     return _along(axes_or_new(ax), chosen, measure, varied, names[varied])
 
 
-def _each(result: xr.Dataset) -> list[xr.Dataset]:
-    return (
-        [result.isel(hypothesis=i) for i in range(result.sizes["hypothesis"])]
-        if "hypothesis" in result.dims
-        else [result]
-    )
+def _as_several(result: xr.Dataset) -> xr.Dataset:
+    return result if "hypothesis" in result.dims else result.expand_dims("hypothesis")
 
 
 def _along(ax: Axes, result: xr.Dataset, measure: str, axis: str, label: str) -> Axes:
@@ -79,7 +77,7 @@ def _along(ax: Axes, result: xr.Dataset, measure: str, axis: str, label: str) ->
 def _points(ax: Axes, result: xr.Dataset, measure: str, places: np.ndarray, *, upright: bool) -> None:
     """Mark each estimate by its regime. Where there is no estimate, put a cross at the axis."""
     measure, order = one_of("measure", measure, QUANTITIES), slice(None, None, 1 if upright else -1)
-    values, low, high = (result[measure + suffix].to_numpy() for suffix in ("", "_low", "_high"))
+    values, low, high = (result[measure + suffix].to_numpy() for suffix in SUFFIXES)
     for regime, (colour, marker) in {**_REGIMES, "undetermined": ("0.4", "o")}.items():
         if (own := (result.regime.to_numpy() == regime) & np.isfinite(values)).any():
             ax.plot(*(places[own], values[own])[order], marker, color=colour, markersize=5, label=regime)

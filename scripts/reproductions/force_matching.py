@@ -10,6 +10,8 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from ...analysis import plots
+from ...analysis.plots.beliefs import Z_90
+from ...analysis.plots.hypotheses import QUANTITIES
 from ...core.axes import BLUE, GREEN, RED, axes_or_new
 from ...generalized_filtering import Hierarchy, Level, infer_batch
 from ...generalized_filtering.drawing import draw_graph
@@ -22,7 +24,6 @@ from .run import Claim
 
 HEALTHY, CATATONIA, COMPENSATED, DELUSION = map(ForceMatching.regime, PUBLISHED)
 _PAPER = "Adams, Brown & Friston 2014"
-_Z_90 = 1.645
 _REPEATS = 32
 _DELUSION_AMPLITUDE = 2  # in the authors' Fig. 8
 
@@ -163,7 +164,7 @@ def _matching_curves(output: Output, scheme: str, seed: int) -> list[Claim]:
                 no_false_cause,
                 "z",
                 z.sel(amplitude=amplitude),
-                -_Z_90,
+                -Z_90,
             )
             for amplitude in (1, _DELUSION_AMPLITUDE)
         ),
@@ -213,13 +214,12 @@ def _attenuation(output: Output, scheme: str) -> list[Claim]:
     table = pd.DataFrame(rows)
 
     def draw(figure: Figure) -> None:
-        quantities = {"peak_force": "Peak force (model units)", "false_cause_z": "False external cause (z)"}
-        for ax, (key, quantity) in zip(figure.subplots(1, 2), quantities.items(), strict=True):
+        for ax, key in zip(figure.subplots(1, 2), ("peak_force", "false_cause_z"), strict=True):
             for (name, curve), colour in zip(table.groupby("priors"), (BLUE, RED), strict=True):
                 ax.plot(curve["attenuation"], curve[key], color=colour, label=name)
             limit = output.summary["regimes"]["healthy"][f"{key}_threshold"]
             ax.axhline(limit, color="0.5", linestyle="--", linewidth=0.9, label="assumed threshold")
-            axes_or_new(ax).set(xlabel="Attenuation (log units)", ylabel=quantity)
+            axes_or_new(ax).set(xlabel=QUANTITIES["attenuation"], ylabel=QUANTITIES[key])
         figure.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
 
     output.figure("force_against_attenuation", table, (8, 3.4), draw)
