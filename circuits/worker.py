@@ -14,7 +14,7 @@ import numpy as np
 
 from .children import usable_cores
 from .network import build_network
-from .runs import Layout
+from .runs import MAX_CELL_SECONDS, Layout
 
 _FLAGS = ["-w", "-O3", "-ffast-math", "-fno-finite-math-only", "-march=native", "-std=c++17"]
 # Without these, GCC leaves the cells' update scalar or uses half of each AVX-512 register.
@@ -34,7 +34,7 @@ def build(layout: Layout, folder: Path) -> None:
     stop_if = b2.Function(None, arg_units=[1], arg_types=["boolean"], return_unit=1)
     stop_if.implementations.add_implementation("cpp", _STOP_IF, name="stop_if")
     network.add(network["cells_0"].run_regularly("stopped = stop_if(t > duration - 1.5 * dt)", name="stop"))
-    network.run(1e5 * b2.second, namespace={**namespace, "stop_if": stop_if})
+    network.run(MAX_CELL_SECONDS * b2.second, namespace={**namespace, "stop_if": stop_if})
     b2.device.build(directory=str(folder), compile=False, run=False, with_output=False)
     # Brian2 times every step with a system call, which is a fifth of the cost of ours.
     loop = folder / "network.cpp"

@@ -13,7 +13,7 @@ Variables = dict[str, tuple[tuple[str, ...], Any]]  # name: (dimensions, values)
 def dataset(
     variables: Variables, coordinates: Mapping[str, Sequence[Hashable]], attributes: dict[str, Any]
 ) -> xr.Dataset:
-    """Return what `xarray.Dataset` would, in a twentieth of its time, which is half that of a whole trial.
+    """Return what `xarray.Dataset` would, without checks that would be a large share of a trial's time.
 
     Shapes are not checked. Each coordinate is a tuple or a range, and those that no variable uses are left out.
     """

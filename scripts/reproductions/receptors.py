@@ -47,9 +47,7 @@ AMPA_KETAMINE = Hypothesis({"ketamine": _DOSE, "sensory.discharge_nmda_share": 0
 
 def reproduce(output: Output, scheme: str, seed: int) -> list[Claim]:
     if scheme != "adaptive":
-        raise InputError(
-            "The receptors reproduction runs under the adaptive scheme only: one step a bin fails at its settings."
-        )
+        raise InputError("The receptors reproduction runs under the adaptive scheme only.")
     groups = {
         "sensory_lesions": ("Lesions of the sensory circuit (± is the 95% interval)", SENSORY),
         "higher_lesions": ("NMDA loss in the higher circuit: the paper's trait hypothesis", HIGHER),
